@@ -1,0 +1,1 @@
+"""All that runs a network or downloads one."""

@@ -1,0 +1,36 @@
+"""What an entailment model's runtime provides, whichever library runs it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int64]
+
+
+class Batch(NamedTuple):
+    """Token ids, segment ids and the attention mask, each [pairs, length] and padded on the right."""
+
+    ids: Ints
+    segments: Ints
+    mask: Ints
+
+
+class Outputs(NamedTuple):
+    logits: Floats
+    summary: Floats
+    """The last layer's state at the token that the classifier reads."""
+    states: list[Floats]
+    """Every token's state after each layer that was asked for, counting layers from 1."""
+
+
+class Backend(Protocol):
+    config: dict[str, Any]
+    tokenizer: Tokenizer
+    max_tokens: int
+    batch_tokens: int
+
+    def run(self, batch: Batch, layers: Sequence[int]) -> Outputs: ...

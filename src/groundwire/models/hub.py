@@ -1,0 +1,63 @@
+"""Find a model's files: in a folder, in the hub's cache, or by download."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from groundwire.errors import SetupError
+
+
+@dataclass(frozen=True)
+class ModelRef:
+    """A hub name or a folder. With a `revision` (a commit), a cached model is used without asking the hub."""
+
+    name: str
+    revision: str | None = None
+
+    @property
+    def is_folder(self) -> bool:
+        return Path(self.name).is_dir()
+
+
+DEFAULT_MODEL = ModelRef("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb")
+
+
+def model_ref(name: str | None) -> ModelRef:
+    return DEFAULT_MODEL if name in (None, DEFAULT_MODEL.name) else ModelRef(str(name))
+
+
+def pinned(model: ModelRef) -> ModelRef:
+    """The same model, named so that it means the same files from any directory and at any later time."""
+    if model.is_folder:
+        return ModelRef(str(Path(model.name).resolve()))
+    if model.revision:
+        return model
+    return ModelRef(model.name, fetch(model, "config.json").parent.name)
+
+
+def fetch(model: ModelRef, filename: str, *, again: bool = False) -> Path:
+    """The path of one of the model's files. `again` replaces a cached download."""
+    if model.is_folder:
+        path = Path(model.name) / filename
+        if not path.is_file():
+            raise SetupError("model_file_missing", f"The model folder {model.name} has no {filename}.")
+        return path
+
+    from huggingface_hub import errors, hf_hub_download
+
+    try:
+        return Path(hf_hub_download(model.name, filename, revision=model.revision, force_download=again))
+    except errors.RemoteEntryNotFoundError as error:
+        raise SetupError("model_file_missing", f"The model {model.name} has no {filename}.") from error
+    except (errors.HFValidationError, errors.RepositoryNotFoundError, errors.RevisionNotFoundError) as error:
+        raise SetupError(
+            "model_not_found",
+            f"There is no model named {model.name!r}, as a folder or on the Hugging Face hub. "
+            "Check the spelling; for a private model, set HF_TOKEN.",
+        ) from error
+    except Exception as error:  # The hub client passes on whatever its HTTP library raises.
+        raise SetupError(
+            "model_unavailable",
+            f"Could not download {filename} of {model.name} ({type(error).__name__}). Check the model's spelling, "
+            "the network, the free disk space and that HF_HUB_OFFLINE is unset, then run again. "
+            "Once it is downloaded, groundwire works offline.",
+        ) from error
