@@ -32,5 +32,7 @@ class Backend(Protocol):
     tokenizer: Tokenizer
     max_tokens: int
     batch_tokens: int
+    workers: int
+    """How many batches are best run at once."""
 
     def run(self, batch: Batch, layers: Sequence[int]) -> Outputs: ...

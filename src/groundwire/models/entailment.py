@@ -1,7 +1,9 @@
 """An entailment model: text pairs in, logits and internal states out."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -65,17 +67,19 @@ class EntailmentModel:
         encodings = {pair: self._tokenizer.encode(*pair) for pair in dict.fromkeys(pairs)}
         if any(len(encoding) > self._backend.max_tokens for encoding in encodings.values()):
             raise ValueError(f"A pair is longer than the {self._backend.max_tokens} tokens that {self.name} reads.")
-        readings: dict[Pair, Reading] = {}
-        for group in self._batches(encodings):
-            readings.update(zip(group, self._run([encodings[pair] for pair in group], layers), strict=True))
+        groups = list(self._batches(encodings))[::-1]
+        with ThreadPoolExecutor(self._backend.workers) as workers:
+            results = workers.map(lambda group: list(self._run([encodings[pair] for pair in group], layers)), groups)
+            readings = dict(zip(chain(*groups), chain(*results), strict=True))
         return [readings[pair] for pair in pairs]
 
     def _batches(self, encodings: dict[Pair, Encoding]) -> Iterator[list[Pair]]:
+        room = min(self._backend.batch_tokens, sum(map(len, encodings.values())) / self._backend.workers)
         group: list[Pair] = []
         for pair in sorted(encodings, key=lambda pair: len(encodings[pair])):
             length = len(encodings[pair])
             too_uneven = bool(group) and length > 1.1 * len(encodings[group[0]]) + 4
-            if too_uneven or (group and length * (len(group) + 1) > self._backend.batch_tokens):
+            if too_uneven or (group and length * (len(group) + 1) > room):
                 yield group
                 group = []
             group.append(pair)

@@ -16,7 +16,7 @@ from groundwire.models.hub import ModelRef
 
 
 class OnnxBackend:
-    batch_tokens = 768
+    batch_tokens = 256
 
     def __init__(self, model: ModelRef) -> None:
         folder = ensure_graph(model)
@@ -24,8 +24,10 @@ class OnnxBackend:
         options.log_severity_level = 4
         # Every batch has a new shape, so a memory plan for one would only pile up.
         options.enable_mem_pattern = False
-        if hasattr(os, "sched_getaffinity") and len(allowed := os.sched_getaffinity(0)) < (os.cpu_count() or 0):
-            options.intra_op_num_threads = len(allowed)
+        # A batch for each core is faster than all cores on one batch, whose many small steps each end in a wait.
+        options.intra_op_num_threads = 1
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self.workers = min(cores, 16)
         try:
             self.config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -51,7 +53,7 @@ class OnnxBackend:
         return Outputs(logits, summary, states)
 
     def _position_rows(self, distances: Ints) -> Ints:
-        """DeBERTa gives each near distance its own row of the position table, and far ones share rows on a log scale."""
+        """DeBERTa gives each near distance its own row of the position table, and far ones share rows by log."""
         buckets = self.config["position_buckets"]
         near = buckets // 2
         farthest = max(self.config.get("max_relative_positions", -1), 0) or self.max_tokens

@@ -20,6 +20,8 @@ except ImportError as error:
 
 
 class TransformersBackend:
+    workers = 1
+
     def __init__(self, model: ModelRef, device: str) -> None:
         self._device = _available(device)
         self.batch_tokens = 768 if self._device.type == "cpu" else 16384

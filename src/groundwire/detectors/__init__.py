@@ -1,0 +1,1 @@
+"""Detectors score claims. They never set a status."""

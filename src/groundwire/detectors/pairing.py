@@ -1,0 +1,61 @@
+"""Pair each claim with its evidence and have an entailment model read the pair, unless it needs no model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from groundwire.detectors.base import Finding
+from groundwire.models.entailment import Pair, PairReader, Reading
+from groundwire.text.claims import Claim
+from groundwire.text.evidence import Selection, premise, select_evidence
+from groundwire.text.language import is_foreign
+from groundwire.text.terms import has_pronoun
+from groundwire.types import Evidence
+
+_NO_SOURCES = "There are no sources."
+_QUOTES = 5
+
+
+@dataclass(frozen=True)
+class Judged:
+    claim: Claim
+    selection: Selection
+    reading: Reading
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        return _quotes(self.claim, self.selection.units)
+
+
+def judge(claims: Sequence[Claim], reader: PairReader, layers: Sequence[int] = ()) -> list[Judged | Finding]:
+    prepared = [_prepare(claim, reader) for claim in claims]
+    readings = iter(reader.read([item[1] for item in prepared if isinstance(item, tuple)], layers))
+    return [
+        Judged(claim, item[0], next(readings)) if isinstance(item, tuple) else item
+        for claim, item in zip(claims, prepared, strict=True)
+    ]
+
+
+def _prepare(claim: Claim, reader: PairReader) -> tuple[Selection, Pair] | Finding:
+    selection = select_evidence(claim)
+    units, text = selection.units, claim.wording.text
+    if copied := [unit for unit in units if _is_copy(claim, unit)]:
+        return Finding(score=0.0, evidence=_quotes(claim, copied))
+    if units and is_foreign(claim.own_text):
+        return Finding(reason="The sentence is not in English, the only language that the model covers.")
+    if units and all(is_foreign(claim.context.units[unit].wording) for unit in units):
+        return Finding(reason="The sources are not in English, the only language that the model covers.")
+    for count in range(len(units), 0, -1) if units else [0]:
+        if reader.fits(pair := Pair(premise(claim, units[:count]) or _NO_SOURCES, text)):
+            return replace(selection, units=units[:count]), pair
+    return Finding(reason="The sentence and its evidence come to more tokens than the model reads.")
+
+
+def _is_copy(claim: Claim, index: int) -> bool:
+    """A whole sentence of a source, word for word. A part of one, or one with a pronoun, could still mislead."""
+    unit, text = claim.context.units[index], claim.wording.text
+    is_same = text.rstrip(".") == unit.wording.replace("’", "'").rstrip(".")
+    return is_same and unit.kind == "text" and not unit.subject and text.count(" ") >= 3 and not has_pronoun(text)
+
+
+def _quotes(claim: Claim, units: list[int]) -> list[Evidence]:
+    return list(dict.fromkeys(claim.context.units[unit].quote for unit in units))[:_QUOTES]

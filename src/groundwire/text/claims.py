@@ -1,0 +1,181 @@
+"""Turn an answer into statements: what each sentence claims, or why it needs no model."""
+
+import re
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from groundwire.text import references
+from groundwire.text.citations import Citation, citations
+from groundwire.text.context import Context
+from groundwire.text.literals import code_stands_in, missing_literals
+from groundwire.text.markdown import Segment, segments
+from groundwire.text.sentences import Range, split_pieces
+from groundwire.text.talk import COURTESY_WORDS, only_presents, talk_of
+from groundwire.text.terms import AUXILIARIES, PRONOUN_OPENING, WORD, Term, keys_of, terms
+from groundwire.text.wording import ADDED, Wording
+from groundwire.types import Case, Status
+
+_CLAIM_WORDS = 70
+_TOPIC_TERMS = 150
+_COUNTS_THE_ANSWER = re.compile(r"\b(?:step|part|passage|source|document|option) \d+|\w+[ -](?:words?|steps|ways|points)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What a detector judges: one sentence, or one piece of a very long sentence, worded to stand alone."""
+
+    case: Case
+    context: Context
+    wording: Wording
+    hints: tuple[Term, ...] = ()
+    """Terms of what the sentence refers back to. They steer the choice of evidence, and support nothing."""
+    topic: tuple[Term, ...] = ()
+    """Terms of the question and of the sentences before, which tell related sources from unrelated ones."""
+    cited: frozenset[int] | None = None
+    """If set, only these sources count."""
+    may_be_talk: bool = False
+    may_be_label: bool = False
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        return terms(self.wording.text)
+
+    @property
+    def own_text(self) -> str:
+        return "".join(char for char, at in zip(self.wording.text, self.wording.offsets, strict=True) if at != ADDED)
+
+    @cached_property
+    def own_terms(self) -> list[Term]:
+        return [term for term in self.terms if self.wording.offsets[term.start] != ADDED]
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One sentence of the answer. It has claims to judge, or a status already."""
+
+    place: Range
+    claims: list[Claim] = field(default_factory=list)
+    status: Status | None = None
+    reason: str | None = None
+    citations: list[Citation] = field(default_factory=list)
+    missing_literals: list[Range] = field(default_factory=list)
+
+
+def statements(case: Case, context: Context) -> list[Statement]:
+    reader = _AnswerReader(case, context)
+    return [reader.read(segment) for segment in segments(case.answer)]
+
+
+class _AnswerReader:
+    """Reads from left to right, and never ahead: a status depends only on the answer up to its sentence."""
+
+    def __init__(self, case: Case, context: Context) -> None:
+        self._case, self._context = case, context
+        self._question = references.question_of(case)
+        self._asked = tuple(terms(self._question))
+        self._subject = references.only_name(self._question)
+        self._topic = list(self._asked)
+        self._previous: list[Term] | None = None
+        self._lead_in = ""
+
+    def read(self, segment: Segment) -> Statement:
+        place = (segment.start, segment.end)
+        raw = Wording.of(self._case.answer, *place)
+        if segment.form == "code":
+            if code_stands_in(self._context.literal_text, self._case.answer[slice(*place)]):
+                return Statement(place, status="supported")
+            return Statement(place, status="unchecked", reason="The code block is not found in any source.")
+        cited = list(citations(raw.text, self._context.sources))
+        uncited = raw.without([citation.place for citation in cited])
+        wording = (_row_wording(uncited, segment.columns) if segment.form == "table_row" else uncited).plain()
+        is_label = segment.form in ("heading", "table_header") or wording.text.endswith(":")
+        statement = self._classify(Statement(place, citations=cited), wording, segment, is_label=is_label)
+        self._topic += terms(wording.text)
+        # The opening names the subject, and the latest sentences say where the answer has got to.
+        del self._topic[_TOPIC_TERMS:-_TOPIC_TERMS]
+        if is_label:
+            self._lead_in = wording.text
+        elif segment.form != "item":
+            self._lead_in = ""
+        return self._with_literals(statement, raw)
+
+    def _classify(self, statement: Statement, wording: Wording, segment: Segment, *, is_label: bool) -> Statement:
+        if references.is_yes_or_no(wording.text, self._question):
+            if not self._question:
+                return replace(statement, status="unchecked", reason="A bare yes or no needs the case's question.")
+            return replace(statement, claims=self._claims(wording, segment))
+        new = self._new_terms(_COUNTS_THE_ANSWER.sub("", wording.text))
+        may_be_talk = all(term.kind != "number" for term in new)
+        if may_be_talk and (talk := talk_of(wording.text)):
+            return replace(statement, status=talk)
+        # A bold or heading line that opens the reply to a question may be the whole reply.
+        is_reply = bool(self._question) and self._previous is None and segment.form == "heading"
+        is_reply = is_reply and not self._case.answer[: segment.start].rstrip().endswith("#")
+        may_be_label = is_label and may_be_talk and not (is_reply and not wording.text.endswith(":"))
+        if may_be_label and _is_bare_label(wording.text, segment, new):
+            return replace(statement, status="no_claim")
+        claims = self._claims(wording, segment)
+        if len(claims) == 1:
+            alone = ADDED not in claims[0].wording.offsets or len(wording.text.split()) > 3
+            claims = [replace(claims[0], may_be_talk=may_be_talk and alone, may_be_label=may_be_label)]
+        return replace(statement, claims=claims)
+
+    def _new_terms(self, text: str) -> list[Term]:
+        """Those that neither the question nor a source has."""
+        asked = keys_of(self._asked)
+        return [
+            term
+            for term in terms(text)
+            if not (term.found_in(asked) or self._context.sources_holding(term))
+            and text[term.start : term.end].lower() not in COURTESY_WORDS
+        ]
+
+    def _claims(self, wording: Wording, segment: Segment) -> list[Claim]:
+        refers_back = bool(PRONOUN_OPENING.match(wording.text))
+        hints = (*self._asked, *(self._previous if refers_back and self._previous else ()))
+        topic = tuple(self._topic)
+        standalone = self._standalone(wording, segment)
+        if not (segment.form == "heading" or wording.text.endswith(":")):
+            self._previous = terms(wording.text)
+            self._subject = references.named_subject(standalone.text)
+        pieces = split_pieces(standalone.text, 0, len(standalone.text), _CLAIM_WORDS)
+        return [Claim(self._case, self._context, standalone[start:end], hints, topic) for start, end in pieces]
+
+    def _standalone(self, wording: Wording, segment: Segment) -> Wording:
+        if (resolved := references.with_subject(wording, self._subject)) is not wording:
+            return resolved
+        if segment.form == "item" and references.needs_lead_in(wording.text, self._lead_in):
+            return Wording.added(f"{self._lead_in.rstrip(':')}: ") + wording
+        is_announcement = wording.text.endswith(":") or segment.form.startswith("table")
+        if not is_announcement and references.needs_question(wording.text, self._question, opens_answer=self._previous is None):
+            return Wording.added(f"{self._question} ") + wording
+        return wording
+
+    def _with_literals(self, statement: Statement, raw: Wording) -> Statement:
+        # The id inside a citation marker is the citation check's business; the address that it links to is not.
+        markers = [(start, raw.text.find("]", start, end) + 1 or end) for start, end in (c.place for c in statement.citations)]
+        rest = raw.without(markers)
+        known = self._context.literal_text
+        if statement.status in ("refusal", "no_claim"):
+            known = f"{self._case.question or self._question}\n{known}"
+        places = [rest.place(*found) for found in missing_literals(rest.text, known)]
+        return replace(statement, missing_literals=[place for place in places if place])
+
+
+def _is_bare_label(text: str, segment: Segment, new: list[Term]) -> bool:
+    words = WORD.findall(text.lower())
+    if segment.form == "table_header":
+        return all(len(cell.split()) <= 4 for cell in text.split("|")) and not AUXILIARIES.intersection(words)
+    if text.endswith(":") and only_presents(text):
+        return len(new) <= 3 and all(term.kind != "name" for term in new)
+    return len(words) <= 2
+
+
+def _row_wording(row: Wording, columns: tuple[str, ...]) -> Wording:
+    wording = Wording.added("")
+    row = row[1:] if row.text.startswith("|") else row
+    for index, cell in enumerate(re.finditer(r"((?:\\\||[^|])*)(?:\||$)", row.text)):
+        if cell[1].strip():
+            column = f"{columns[index]}: " if index < len(columns) and columns[index] else ""
+            wording += Wording.added(("; " if wording.text else "") + column) + row[cell.start() : cell.end(1)]
+    return wording

@@ -1,0 +1,72 @@
+"""Cut prose into sentences, and over-long sentences into pieces. All ranges index the text as given."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+import sentencex
+
+Range = tuple[int, int]
+
+# The splitter keeps quotations whole, so a later closing mark could move an earlier boundary. It sees none of them.
+_HIDDEN = str.maketrans(dict.fromkeys("\"“”«»「」『』()[]{}（）*_`\n\r", " "))
+_QUOTE_MARK = re.compile(r"(?<!\w)['‘’]|['‘’](?!\w)")
+_CITATION = r" ?(?:\[[^\[\]\n]{1,40}\](?!\()|【[^【】\n]{1,40}】)"
+_ENDING = re.compile(rf"[\"”’'»」』)\]}}）*_`]*(?:{_CITATION})*")
+_TRAILING_CITATIONS = re.compile(rf"(?<=[.!?。！？])[\"”’')*]*(?:{_CITATION})+")
+_ADDRESS = re.compile(r"(?:https?://|www\.)[^\s<>]*[\w/]|`[^`\n]{1,200}`")
+_SHORT_FORM = re.compile(r"\b(?:approx|est|incl|excl|min|max|avg|tsp|tbsp|oz|lbs?|ft|sq|hrs?|ca|etc)\.$", re.IGNORECASE)
+_WINDOW = 20_000
+_PIECE_CHARACTERS = 400
+
+
+def trimmed(text: str, start: int, end: int) -> Range:
+    part = text[start:end]
+    start += len(part) - len(part.lstrip())
+    return start, start + len(part.strip())
+
+
+def split_sentences(text: str, start: int, end: int) -> list[Range]:
+    ranges: list[Range] = []
+    while start < end:
+        stop = min(end, start + _WINDOW)
+        cuts = [start, *(start + cut for cut in _boundaries(text[start:stop]))]
+        if stop == end or len(cuts) == 1:
+            cuts.append(stop)
+        ranges += (trimmed(text, *pair) for pair in pairwise(cuts))
+        start = cuts[-1]
+    return [(low, high) for low, high in ranges if low < high]
+
+
+def _boundaries(text: str) -> Iterator[int]:
+    masked = _TRAILING_CITATIONS.sub(lambda found: " " * len(found[0]), text)
+    masked = _ADDRESS.sub(lambda found: "X" * len(found[0]), masked)
+    masked = _QUOTE_MARK.sub(" ", masked).translate(_HIDDEN)
+    position = last = 0
+    for sentence in sentencex.segment("en", masked):
+        if not (body := sentence.strip()) or (found := masked.find(body, position)) < 0:
+            continue
+        position = found + len(body)
+        ending = _ENDING.match(text, position)
+        cut = ending.end() if ending else position
+        following = text[cut : cut + 200].lstrip()
+        quotation_goes_on = cut > position and (following[:1].islower() or following[:1] in ",;:")
+        measure_goes_on = _SHORT_FORM.search(body[-9:]) and (following[:1].islower() or following[:1].isdigit())
+        if following and not (quotation_goes_on or measure_goes_on) and cut > last:
+            yield (last := cut)
+
+
+def split_pieces(text: str, start: int, end: int, words: int) -> list[Range]:
+    """Pieces of at most `words` words and a bounded length, cut at a clause's end where there is one."""
+    pieces = []
+    while start < end:
+        window = text[start : min(end, start + _PIECE_CHARACTERS)]
+        gaps = [gap.start() for gap in re.finditer(r"\s+", window)][:words]
+        if len(gaps) < words and start + len(window) == end:
+            cut = len(window)
+        else:
+            clause_ends = [gap for gap in gaps[len(gaps) // 3 :] if window[gap - 1] in ",;:"]
+            cut = (clause_ends or gaps[: len(gaps) * 2 // 3 + 1] or [len(window)])[-1] or 1
+        pieces.append(trimmed(text, start, start + cut))
+        start = trimmed(text, start + cut, min(end, start + cut + _PIECE_CHARACTERS))[0]
+    return [(low, high) for low, high in pieces if low < high]

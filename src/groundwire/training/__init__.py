@@ -1,0 +1,1 @@
+"""Fit detectors on labelled rows."""

@@ -1,0 +1,35 @@
+"""The rows that the default verifier is fitted on: public sets from several domains, and generated edits."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from groundwire.formats import public_sets
+from groundwire.formats.ragtruth import read_ragtruth
+from groundwire.types import Example
+
+SETS = ("ragtruth", "wice", "summedits", "begin", "halueval", "factcg")
+
+
+def sample(examples: Iterable[Example], count: int) -> list[Example]:
+    """The same rows on every machine, and a larger sample holds every smaller one."""
+    return sorted(examples, key=lambda example: public_sets.stable_share(f"{example.case.id}"))[:count]
+
+
+def public_mix(data: Path) -> list[Example]:
+    ragtruth = list(read_ragtruth(data / "ragtruth"))
+    train = [example for example in ragtruth if example.split == "train"]
+    halueval = list(public_sets.read_halueval(data / "halueval"))
+    # HaluEval's wrong answers are mostly long and its right ones short. Only short ones teach more than that.
+    short = [example for example in halueval if len(example.case.answer.split()) <= 6]
+    return [
+        *(example for example in ragtruth if example.split == "test"),
+        *sample((example for example in train if example.case.task == "Summary"), 150),
+        *public_sets.read_wice(data / "wice", "dev"),
+        *public_sets.read_wice_tokens(data / "wice", "train"),
+        *sample((row for row in public_sets.read_summedits(data / "summedits") if row.split == "train"), 800),
+        *public_sets.read_begin(data / "begin", "dev"),
+        *sample((example for example in short if example.hallucinated), 300),
+        *sample((example for example in short if not example.hallucinated), 400),
+        *sample(public_sets.read_factcg(data / "factcg"), 400),
+        *sample((example for example in train if example.case.task == "QA"), 700),
+    ]

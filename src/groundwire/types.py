@@ -1,0 +1,195 @@
+"""The data that goes in and comes out."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictStr, ValidationError, field_validator
+
+from groundwire.errors import InputError
+
+Status = Literal["supported", "contradicted", "unsupported", "refusal", "no_claim", "unchecked"]
+Verdict = Literal["hallucinated", "incomplete", "grounded", "abstained"]
+
+MAX_ANSWER_CHARACTERS = 200_000
+MAX_CONTEXT_CHARACTERS = 10_000_000
+MAX_NESTING = 64
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def _unset(value: object) -> bool:
+    return value is None
+
+
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = problem["loc"][0] if problem["loc"] else "the row"
+        if problem["type"] == "missing":
+            raise InputError("missing_field", f"`{field}` is missing.") from None
+        if problem["type"] == "extra_forbidden":
+            raise InputError("bad_field", f"`{field}` is not a field of a case. Put it in `metadata`.") from None
+        cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        raise InputError("bad_field", f"`{field}` {cause} (got {type(problem['input']).__name__}).") from None
+
+
+class Case(BaseModel):
+    """An answer, and the context that it should be backed by."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    answer: StrictStr
+    context: list[JsonValue] | None = None
+    question: StrictStr | None = None
+    history: list[StrictStr | dict[str, JsonValue]] | None = None
+    prompt: StrictStr | None = None
+    samples: list[StrictStr] | None = None
+    logprobs: JsonValue = None
+    task: StrictStr | None = None
+    id: StrictStr | None = None
+    metadata: dict[str, Any] = Field(default_factory=dict)
+
+    def __init__(
+        self,
+        /,
+        answer: str = ...,  # type: ignore[assignment]
+        context: object = None,
+        question: str | None = None,
+        **fields: Any,
+    ) -> None:
+        _check_size(answer=answer, context=context, question=question, history=fields.get("history"))
+        given = {"context": context, "question": question, **fields}
+        with _as_input_error():
+            super().__init__(**(given if answer is ... else {"answer": answer, **given}))  # type: ignore[comparison-overlap]
+
+    @field_validator("context", mode="before")
+    @classmethod
+    def _list_of_sources(cls, context: object) -> object:
+        if context is None:
+            return None
+        sources = list(context) if isinstance(context, list | tuple) else [context]
+        for index, source in enumerate(sources):
+            if isinstance(source, dict) and source.get("type") == "source" and "content" not in source:
+                raise ValueError(f'has an item, at index {index}, of type "source" with no `content`')
+        return sources
+
+    @field_validator("id", mode="before")
+    @classmethod
+    def _number_as_text(cls, value: object) -> object:
+        return json.dumps(value) if type(value) in (int, float) else value
+
+    @field_validator("metadata", mode="before")
+    @classmethod
+    def _null_as_empty(cls, value: object) -> object:
+        return {} if value is None else value
+
+
+def _check_size(**fields: object) -> None:
+    for name, value in fields.items():
+        limit = MAX_CONTEXT_CHARACTERS if name in ("context", "history") else MAX_ANSWER_CHARACTERS
+        size, pending = 0, [(value, 0)]
+        while pending:
+            item, depth = pending.pop()
+            size += len(item) if isinstance(item, str) else 1
+            if size > limit:
+                raise InputError("too_large", f"`{name}` is over the limit of {limit:,} characters.")
+            if depth > MAX_NESTING:
+                raise InputError("too_large", f"`{name}` is nested more than {MAX_NESTING} levels deep.")
+            if isinstance(item, str) and _SURROGATE.search(item):
+                raise InputError("bad_field", f"`{name}` holds half of a surrogate pair, which is not valid Unicode.")
+            if isinstance(item, Mapping):
+                item = [*item, *item.values()]
+            if isinstance(item, list | tuple):
+                pending.extend((child, depth + 1) for child in item)
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Span(_Record):
+    start: int
+    end: int
+    text: str
+
+
+class Evidence(_Record):
+    """A quote from a source. In a JSON value it has a `path`, and offsets only where it is part of a string."""
+
+    source: int
+    source_id: str | None = Field(default=None, exclude_if=_unset)
+    path: str | None = Field(default=None, exclude_if=_unset)
+    start: int | None = Field(default=None, exclude_if=_unset)
+    end: int | None = Field(default=None, exclude_if=_unset)
+    text: str
+
+
+class Sentence(Span):
+    status: Status
+    risk: float | None
+    reason: str | None = Field(default=None, exclude_if=_unset)
+    spans: list[Span] = Field(default_factory=list)
+    evidence: list[Evidence] = Field(default_factory=list)
+    scores: dict[str, float] = Field(default_factory=dict)
+
+    @property
+    def flagged(self) -> bool:
+        return self.status in ("contradicted", "unsupported")
+
+
+class ReportWarning(_Record):
+    code: str
+    message: str
+    sentence: int | None = None
+
+
+class CheckerStamp(_Record):
+    name: str
+    fingerprint: str
+
+
+class Report(_Record):
+    """What a checker found in one answer."""
+
+    id: str
+    verdict: Verdict
+    risk: float | None
+    warnings: list[ReportWarning]
+    metadata: dict[str, Any]
+    checker: CheckerStamp
+    sentences: list[Sentence]
+
+
+class Problem(_Record):
+    code: str
+    message: str
+
+
+class RowError(_Record):
+    """Stands in the place of a report for a row that could not be checked."""
+
+    id: str
+    error: Problem
+
+    @classmethod
+    def of(cls, row_id: str, error: InputError, place: str = "") -> Self:
+        return cls(id=row_id, error=Problem(code=error.code, message=place + error.message))
+
+
+class Example(_Record):
+    """A case with its gold label: the share of votes that call it hallucinated."""
+
+    case: Case
+    label: Annotated[float, Field(ge=0, le=1)]
+    spans: list[tuple[int, int]] | None = None
+    group: str | None = None
+    split: str | None = None
+
+    @property
+    def hallucinated(self) -> bool:
+        return self.label >= 0.5
