@@ -62,10 +62,23 @@ class Case(BaseModel):
         question: str | None = None,
         **fields: Any,
     ) -> None:
-        _check_size(answer=answer, context=context, question=question, history=fields.get("history"))
+        check_size(
+            answer=answer,
+            context=context,
+            question=question,
+            history=fields.get("history"),
+            id=fields.get("id"),
+            task=fields.get("task"),
+        )
         given = {"context": context, "question": question, **fields}
         with _as_input_error():
             super().__init__(**(given if answer is ... else {"answer": answer, **given}))  # type: ignore[comparison-overlap]
+
+    def sources(self) -> list[JsonValue]:
+        """The context, for a detector that cannot do without one."""
+        if self.context is None:
+            raise InputError("missing_field", "`context` is missing. Give the sources, or [] if there were none.")
+        return self.context
 
     @field_validator("context", mode="before")
     @classmethod
@@ -89,9 +102,9 @@ class Case(BaseModel):
         return {} if value is None else value
 
 
-def _check_size(**fields: object) -> None:
+def check_size(**fields: object) -> None:
     for name, value in fields.items():
-        limit = MAX_CONTEXT_CHARACTERS if name in ("context", "history") else MAX_ANSWER_CHARACTERS
+        limit = MAX_CONTEXT_CHARACTERS if name in ("context", "history", "metadata") else MAX_ANSWER_CHARACTERS
         size, pending = 0, [(value, 0)]
         while pending:
             item, depth = pending.pop()

@@ -7,8 +7,12 @@ from dataclasses import dataclass
 from groundwire.text.sentences import Range
 from groundwire.text.sources import Source
 
-_MARKER = re.compile(r"`[^`]{0,200}`|\[\^?(?P<square>[^\[\]]{1,120})\](?:\([^()\s]{0,2000}\))?|【(?P<wide>[^【】]{1,120})】")
-_NUMBERS = re.compile(r"(?:(?:source|doc|document|passage|ref)s?[ :#]*)?([0-9]{1,3})(?: ?[-–] ?([0-9]{1,3}))?", re.IGNORECASE)
+_MARKER = re.compile(
+    r"`[^`]{0,200}`|\[\^?(?P<square>[^\[\]]{1,120})\](?:\([^()\s]{0,2000}\))?|【(?P<wide>[^【】]{1,120})】"
+)
+_NUMBERS = re.compile(
+    r"(?:(?:source|doc|document|passage|ref)s?[ :#]*)?([0-9]{1,3})(?: ?[-–] ?([0-9]{1,3}))?", re.IGNORECASE
+)
 _LIKE_AN_ID = re.compile(r"(?=.*\d)[\w.:/#-]+")
 
 

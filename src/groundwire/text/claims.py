@@ -17,7 +17,9 @@ from groundwire.types import Case, Status
 
 _CLAIM_WORDS = 70
 _TOPIC_TERMS = 150
-_COUNTS_THE_ANSWER = re.compile(r"\b(?:step|part|passage|source|document|option) \d+|\w+[ -](?:words?|steps|ways|points)\b", re.IGNORECASE)
+_COUNTS_THE_ANSWER = re.compile(
+    r"\b(?:step|part|passage|source|document|option) \d+|\w+[ -](?:words?|steps|ways|points)\b", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,18 @@ class Statement:
     reason: str | None = None
     citations: list[Citation] = field(default_factory=list)
     missing_literals: list[Range] = field(default_factory=list)
+
+    def cited_claims(self) -> list[Claim]:
+        """The claims again, held to the sources that the sentence cites."""
+        cited = frozenset(citation.source for citation in self.citations if citation.source is not None)
+        return [replace(claim, cited=cited) for claim in self.claims] if cited else []
+
+    def draws_on(self, source: int) -> bool:
+        """Among several cited sources that support a sentence together, whether this one has a share in it."""
+        own = [(claim.context, term) for claim in self.claims for term in claim.own_terms]
+        held = sum(term.rarity for context, term in own if source in context.sources_holding(term))
+        is_alone = len({citation.source for citation in self.citations} - {None}) == 1
+        return is_alone or held >= 0.15 * sum(term.rarity for _, term in own)
 
 
 def statements(case: Case, context: Context) -> list[Statement]:
@@ -147,13 +161,17 @@ class _AnswerReader:
         if segment.form == "item" and references.needs_lead_in(wording.text, self._lead_in):
             return Wording.added(f"{self._lead_in.rstrip(':')}: ") + wording
         is_announcement = wording.text.endswith(":") or segment.form.startswith("table")
-        if not is_announcement and references.needs_question(wording.text, self._question, opens_answer=self._previous is None):
+        if not is_announcement and references.needs_question(
+            wording.text, self._question, opens_answer=self._previous is None
+        ):
             return Wording.added(f"{self._question} ") + wording
         return wording
 
     def _with_literals(self, statement: Statement, raw: Wording) -> Statement:
         # The id inside a citation marker is the citation check's business; the address that it links to is not.
-        markers = [(start, raw.text.find("]", start, end) + 1 or end) for start, end in (c.place for c in statement.citations)]
+        markers = [
+            (start, raw.text.find("]", start, end) + 1 or end) for start, end in (c.place for c in statement.citations)
+        ]
         rest = raw.without(markers)
         known = self._context.literal_text
         if statement.status in ("refusal", "no_claim"):

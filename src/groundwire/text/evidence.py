@@ -54,7 +54,7 @@ def _cover(claim: Claim, holders: dict[Term, set[int]], weights: dict[Term, floa
     context = claim.context
     overlap: Counter[int] = Counter()
     for term, weight in weights.items():
-        overlap.update(dict.fromkeys(holders[term], weight))  # type: ignore[arg-type]
+        overlap.update(dict.fromkeys(holders[term], weight))
     wanted = distinct([*claim.hints, *claim.terms])
     fit = {unit: _fit(context, unit, wanted) for unit in overlap}
     candidates = heapq.nlargest(_CANDIDATES, sorted(overlap), key=lambda unit: overlap[unit] * fit[unit])
@@ -62,7 +62,9 @@ def _cover(claim: Claim, holders: dict[Term, set[int]], weights: dict[Term, floa
     remaining = dict(weights)
     chosen: list[int] = []
     while candidates := [unit for unit in candidates if unit not in chosen and context.lengths[unit] <= room]:
-        gains = {unit: sum(weight for term, weight in remaining.items() if unit in holders[term]) for unit in candidates}
+        gains = {
+            unit: sum(weight for term, weight in remaining.items() if unit in holders[term]) for unit in candidates
+        }
         best = max(candidates, key=lambda unit: gains[unit] * fit[unit])
         if gains[best] < least and gains[best] < 1.5:
             break

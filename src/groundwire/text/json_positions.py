@@ -17,7 +17,7 @@ def pointer(parent: str, key: str | int) -> str:
 
 
 class JsonText:
-    """A parsed JSON object or array. Raises ValueError on any other text, and on one that parsing would lose part of."""
+    """A parsed JSON object or array. Raises ValueError on other text, and where parsing would lose a part."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -44,7 +44,9 @@ class JsonText:
         if self.text[start] in "{[":
             position, count = self._skip(start + 1), 0
             while self.text[position] not in "}]":
-                key, after_key = _decoder.raw_decode(self.text, position) if self.text[start] == "{" else (count, position)
+                key, after_key = (
+                    _decoder.raw_decode(self.text, position) if self.text[start] == "{" else (count, position)
+                )
                 position = self._skip(self._scan(pointer(path, key), position, self._skip(after_key), depth + 1))
                 count += 1
             end = position + 1

@@ -18,7 +18,8 @@ def is_foreign(text: str) -> bool:
         return True
     words = [word for word in WORD.findall(text) if word.isalpha() and len(word) > 1]
     # A name is no sign of a language.
-    telling = [word.lower() for index, word in enumerate(words) if word.islower() or index == 0]
+    opens_with_name = len(words) > 1 and not words[1].islower()
+    telling = [word.lower() for index, word in enumerate(words) if word.islower() or not (index or opens_with_name)]
     english = sum(word in FUNCTION_WORDS and word not in _SHARED for word in telling)
     uncommon = sum(english_frequencies().get(word, 0) < _COMMON for word in telling)
     if len(telling) < 2 or english > 0.15 * len(telling) or uncommon < 0.4 * len(telling):

@@ -1,7 +1,7 @@
 """Cut prose into sentences, and over-long sentences into pieces. All ranges index the text as given."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import sentencex
@@ -9,7 +9,7 @@ import sentencex
 Range = tuple[int, int]
 
 # The splitter keeps quotations whole, so a later closing mark could move an earlier boundary. It sees none of them.
-_HIDDEN = str.maketrans(dict.fromkeys("\"“”«»「」『』()[]{}（）*_`\n\r", " "))
+_HIDDEN = str.maketrans(dict.fromkeys('"“”«»「」『』()[]{}（）*_`\n\r', " "))
 _QUOTE_MARK = re.compile(r"(?<!\w)['‘’]|['‘’](?!\w)")
 _CITATION = r" ?(?:\[[^\[\]\n]{1,40}\](?!\()|【[^【】\n]{1,40}】)"
 _ENDING = re.compile(rf"[\"”’'»」』)\]}}）*_`]*(?:{_CITATION})*")
@@ -24,6 +24,10 @@ def trimmed(text: str, start: int, end: int) -> Range:
     part = text[start:end]
     start += len(part) - len(part.lstrip())
     return start, start + len(part.strip())
+
+
+def overlaps(place: Range, spans: Sequence[Range]) -> bool:
+    return any(start < place[1] and end > place[0] for start, end in spans)
 
 
 def split_sentences(text: str, start: int, end: int) -> list[Range]:

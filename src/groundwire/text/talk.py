@@ -30,28 +30,42 @@ _CLAUSE_BREAK = re.compile(
     r"|, (?:and|so|as|since|yet|which|who|whose|where|while|given)\b|\b(?:other than|apart from|beyond|only that)\b"
     r"|(?:,| and| so| since| as)(?= (?:i|it|they|he|she|we|you|there)(?:'\w+)? )"
 )
-_NOT = r"(?:(?:do|does|did|can|could|am|is|are|was|were|has|have|will) not|(?:do|does|did|ca|could|is|are|was|have|wo)n't|cannot)"
+_NOT = (
+    r"(?:(?:do|does|did|can|could|am|is|are|was|were|has|have|will) not"
+    r"|(?:do|does|did|ca|could|is|are|was|have|wo)n't|cannot)"
+)
 _FILLER = r"(?:\w+ly |really |seem to |able to |be |been )*"
 _KNOWING = (
     r"(?:know|find|see|locate|answer|say|tell|determine|confirm|verify|help|assist|comment|sure|certain|aware"
     r"|(?:provide|give|offer|have|share) (?:\w+ ){0,4}?(?:information|answer|details?|data|context|response|access))"
 )
-_TELLING = r"(?:say|mention|state|specify|contain|provide|include|cover|address|discuss|give|explain|indicate|answer|list|offer|describe|have)"
+_TELLING = (
+    r"(?:say|mention|state|specify|contain|provide|include|cover"
+    r"|address|discuss|give|explain|indicate|answer|list|offer|describe|have)"
+)
 _TOLD = r"(?:mentioned|stated|specified|covered|addressed|discussed|provided|given|found|included|available|listed)"
-_NOTHING = r"(?:no|not enough|not any|insufficient|nothing) (?:\w+ ){0,2}?(?:information|mention|answer|details?|indication|data)"
+_NOTHING = (
+    r"(?:no|not enough|not any|insufficient|nothing) (?:\w+ ){0,2}?"
+    r"(?:information|mention|answer|details?|indication|data)"
+)
 _REFUSAL = re.compile(
     r"(?:(?:unfortunately|sorry|sadly|i'm afraid|note that|please note that|note),? )*(?:"
     rf"(?:i|we)(?: {_NOT}|'m not|'m unable to| am unable to| was unable to| are unable to) {_FILLER}{_KNOWING}\b"
     rf"|(?:unable|not able|cannot|can't|not possible|impossible) (?:to )?{_FILLER}(?:answer|determine)\b"
     rf"|it(?: is|'s) (?:not possible to|impossible to) (?:answer|determine|say|tell)\b"
-    rf"|(?:{THE_SOURCES}|{SOURCE_NOUN}) (?:you \w+ |i have )?(?:{_NOT} {_FILLER}{_TELLING}|(?:is|are) silent|\w+ {_NOTHING})\b"
+    rf"|(?:{THE_SOURCES}|{SOURCE_NOUN}) (?:you \w+ |i have )?"
+    rf"(?:{_NOT} {_FILLER}{_TELLING}|(?:is|are) silent|\w+ {_NOTHING})\b"
     rf"|(?:none|neither) of {THE_SOURCES} {_FILLER}{_TELLING}"
     rf"|(?:there(?: is|'s| are| was)|i have|i found|i see) {_NOTHING}\b|{_NOTHING} (?:is|was|are|about|on)\b"
     rf"|[^,]{{1,120}} {_NOT} {_FILLER}{_TOLD} (?:in|by) (?:any of )?{THE_SOURCES}\W*$)"
 )
 _QUESTION_WORDS = vocabulary("what which who whom whose when where why how anything any")
-_LOADED_QUESTION = re.compile(r"\b(?:did|do) you know\b(?! (?:wh|how|if|your))|\b(?:aware|realize|realise|believe)\b|^\w+n't\b")
-_PRESENTING = re.compile(r"\b(?:here(?:'s| is| are)|following|follows?|below|these (?:are|steps))\b|\b(?:is|are|includes?):$")
+_LOADED_QUESTION = re.compile(
+    r"\b(?:did|do) you know\b(?! (?:wh|how|if|your))|\b(?:aware|realize|realise|believe)\b|^\w+n't\b"
+)
+_PRESENTING = re.compile(
+    r"\b(?:here(?:'s| is| are)|following|follows?|below|these (?:are|steps))\b|\b(?:is|are|includes?):$"
+)
 _OWN_CLAUSE = re.compile(r", (?:and|which|who|whose|where|while)\b|\b(?:but|because|although|since|why)\b|;")
 
 
@@ -74,7 +88,11 @@ def _clause_talk(clause: str) -> Talk | None:
     words = WORD.findall(clause)
     if refusal := _REFUSAL.match(clause):
         # After its subject matter, a comma may start something new: "I don't know, maybe on Friday."
-        return None if re.search(r"\b(?:maybe|probably|perhaps|likely|usually)\b|^,", clause[refusal.end() :]) else "refusal"
+        return (
+            None
+            if re.search(r"\b(?:maybe|probably|perhaps|likely|usually)\b|^,", clause[refusal.end() :])
+            else "refusal"
+        )
     if clause.endswith("?") and words[0] in AUXILIARIES | _QUESTION_WORDS:
         return None if _LOADED_QUESTION.search(clause) else "no_claim"
     only_courtesy = all(word in COURTESY_WORDS or word in FUNCTION_WORDS for word in words)

@@ -11,11 +11,14 @@ SOURCE_NOUN = (
     r"|search results|knowledge base)"
 )
 _GIVEN = r"(?:provided|given|available|retrieved|supplied|above|structured|shared)"
-_NUMBERED = r"(?:passages?|documents?|sources?|excerpts?) #?\d{1,3}(?:(?:, and|,| and| &) (?:passage |source )?\d{1,3})*"
+_NUMBERED = (
+    r"(?:passages?|documents?|sources?|excerpts?) #?\d{1,3}(?:(?:, and|,| and| &) (?:passage |source )?\d{1,3})*"
+)
 THE_SOURCES = rf"(?:{_NUMBERED}|(?:the|these|this|your|my) (?:{_GIVEN} ){{0,2}}{SOURCE_NOUN}(?: {_GIVEN})?)"
 _ATTRIBUTION = re.compile(
-    rf"(?:^|(?<=,) |,? (?=\w[^,]*$))(?:based (?:solely |only )?on|according to|as (?:stated|mentioned|described|noted) in) {THE_SOURCES}"
-    rf"(?: (?:in|from) {THE_SOURCES})?(?:,|(?=[.:]?$))"
+    rf"(?:^|(?<=,) |,? (?=\w[^,]*$))"
+    r"(?:based (?:solely |only )?on|according to|as (?:stated|mentioned|described|noted) in) "
+    rf"{THE_SOURCES}(?: (?:in|from) {THE_SOURCES})?(?:,|(?=[.:]?$))"
     rf"|^{THE_SOURCES} (?:also )?(?:states?|says?|mentions?|notes?|explains?|indicates?|suggests?) that "
     rf"| ?\((?:see |from |(?:source|ref|reference): )?{_NUMBERED}\)"
     r"|^step \d{1,2}[:.] (?=\w)",

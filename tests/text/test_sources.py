@@ -1,0 +1,84 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from groundwire.text.context import Context, fingerprints
+
+
+def wordings(source):
+    return [unit.wording for unit in Context([source]).units]
+
+
+def test_true_false_and_null_are_worded_apart():
+    assert wordings({"hotTub": True, "free_parking": False, "gym": None, "rooms": 12}) == [
+        "Hot tub: yes.",
+        "Free parking: no.",
+        "Whether gym is not stated.",
+        "Rooms: 12.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "| size | unit_price |\n|---|---|\n| S | $4 |\n| L | $9 |",
+        "size | unit_price\n--- | ---\nS | $4\nL | $9",
+        "size,unit_price\r\nS,$4\r\nL,$9\r\n",
+        'size;unit_price\n"S";"$4"\nL;$9',
+        "size\tunit_price\nS\t$4\nL\t$9",
+        [{"size": "S", "unit_price": "$4"}, {"size": "L", "unit_price": "$9"}],
+    ],
+)
+def test_each_row_of_a_table_carries_its_column_names(table):
+    assert wordings(table)[-2:] == ["size: S; unit price: $4.", "size: L; unit price: $9."]
+
+
+def test_prose_with_commas_is_not_a_table():
+    assert wordings("Hello, Ana\nGoodbye, Ben") == ["Hello, Ana.", "Goodbye, Ben."]
+
+
+def test_json_with_a_repeated_key_loses_neither_value():
+    joined = " ".join(wordings('{"a": "first", "a": "second"}'))
+    assert "first" in joined
+    assert "second" in joined
+
+
+LONG_TEXT = st.lists(
+    st.sampled_from(['It said "hi". ', "Tab\there. ", "Café 🚲 open.\n", "A \\ b. "]), min_size=12
+).map("".join)
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=8) | LONG_TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("ab/~ ", max_size=3), inner, max_size=3),
+    max_leaves=6,
+)
+
+
+def resolve(value, path):
+    for key in path.split("/")[1:]:
+        value = value[int(key) if isinstance(value, list) else key.replace("~1", "/").replace("~0", "~")]
+    return value
+
+
+@given(JSON)
+def test_evidence_from_a_json_value_resolves_by_its_path(value):
+    for quote in (unit.quote for unit in Context([{"root": value}]).units):
+        found = resolve({"root": value}, quote.path)
+        assert (
+            found[quote.start : quote.end] == quote.text if isinstance(found, str) else json.loads(quote.text) == found
+        )
+
+
+@given(JSON, st.booleans(), st.sampled_from([None, 2]))
+def test_json_in_text_reads_the_same_and_is_quoted_exactly(value, escaped, indent):
+    text = json.dumps({"root": value}, ensure_ascii=escaped, indent=indent)
+    assert wordings(text) == wordings({"root": value})
+    assert all(text[unit.quote.start : unit.quote.end] == unit.quote.text for unit in Context([text]).units)
+
+
+def test_fingerprints_follow_words_not_layout():
+    assert fingerprints(["The  Mill opened.\n"]) == fingerprints(
+        [{"type": "source", "content": "the mill opened", "id": "a"}]
+    )
+    assert fingerprints(["The mill opened."]) != fingerprints(["The mill closed."])
