@@ -38,6 +38,8 @@ def judge(claims: Sequence[Claim], reader: PairReader, layers: Sequence[int] = (
 def _prepare(claim: Claim, reader: PairReader) -> tuple[Selection, Pair] | Finding:
     selection = select_evidence(claim)
     units, text = selection.units, claim.wording.text
+    if not units and claim.context.units:
+        return Finding(score=1.0)
     if copied := [unit for unit in units if _is_copy(claim, unit)]:
         return Finding(score=0.0, evidence=_quotes(claim, copied))
     if units and is_foreign(claim.own_text):

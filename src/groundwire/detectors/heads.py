@@ -1,0 +1,65 @@
+"""The verifier's fitted parts. Two probes read the model's states; two small logistic models turn them into risks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from groundwire.detectors.features import WORD_FEATURES, Features
+from groundwire.models.backend import Floats
+
+TALK_KINDS = ("claim", "refusal", "courtesy", "label")
+WORD_SIGNALS = ("word_probe", "neighbours", "below_worst", "sentence_logit", *WORD_FEATURES)
+
+
+def linear(weights: Floats, rows: Floats) -> Floats:
+    """The last of the weights is the bias."""
+    return np.asarray(rows @ weights[:-1] + weights[-1], dtype=np.float32)
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return np.asarray(0.5 * (1 + np.tanh(logits / 2)), dtype=np.float32)
+
+
+def sentence_signals(signals: Mapping[str, float], sentence_probe: float, word_probe: Floats) -> dict[str, float]:
+    worst = np.sort(word_probe)[::-1]
+    return {
+        "sentence_probe": sentence_probe,
+        "worst_word": float(worst[0]),
+        "worst_words": float(worst[:4].mean()),
+        "mean_word": float(worst.mean()),
+        **signals,
+    }
+
+
+def word_signals(word_rows: Floats, word_probe: Floats, sentence_logit: float) -> Floats:
+    """A row of WORD_SIGNALS for each word."""
+    neighbours = np.convolve(np.pad(word_probe, 2, mode="edge"), np.full(5, 0.2), mode="valid")
+    columns = [word_probe, neighbours, word_probe - word_probe.max(), np.full(len(word_probe), sentence_logit)]
+    return np.hstack([np.column_stack(columns), word_rows[:, -len(WORD_FEATURES) :]], dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Heads:
+    layers: Sequence[int]
+    signal_names: Sequence[str]
+    """What `sentence_risk` weighs, in order."""
+    sentence_probe: Floats
+    word_probe: Floats
+    sentence_risk: Floats
+    word_risk: Floats
+    talk: Floats
+    """One column for each of TALK_KINDS."""
+
+    def risks(self, features: Features) -> tuple[float, Floats]:
+        """The sentence's risk, and each word's given that the sentence is flagged."""
+        words = linear(self.word_probe, features.word_rows)
+        signals = sentence_signals(features.signals, float(linear(self.sentence_probe, features.states)), words)
+        logit = linear(self.sentence_risk, np.array([signals[name] for name in self.signal_names], np.float32))
+        word_logits = linear(self.word_risk, word_signals(features.word_rows, words, float(logit)))
+        return float(sigmoid(logit)), sigmoid(word_logits)
+
+    def talk_shares(self, features: Features) -> dict[str, float]:
+        logits = linear(self.talk, features.states)
+        raised = np.exp(logits - logits.max())
+        return dict(zip(TALK_KINDS, map(float, raised / raised.sum()), strict=True))

@@ -1,0 +1,50 @@
+"""The default detector: probes on an entailment model's internal states, beside what the context's words lack."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from groundwire.detectors.base import Finding
+from groundwire.detectors.features import Features, features
+from groundwire.detectors.heads import Heads
+from groundwire.detectors.pairing import Judged, judge
+from groundwire.models.entailment import PairReader
+from groundwire.text.claims import Claim
+from groundwire.text.talk import Talk, clauses
+
+# Taking a claim for small talk lets it pass unchecked, so the head has to be sure.
+_SURE_OF_TALK = 0.9
+
+
+@dataclass(frozen=True)
+class Verifier:
+    reader: PairReader
+    heads: Heads
+    name: str = "verifier"
+
+    def find(self, claims: Sequence[Claim]) -> list[Finding]:
+        judged = judge(claims, self.reader, self.heads.layers)
+        return [self._finding(item) if isinstance(item, Judged) else item for item in judged]
+
+    def _finding(self, judged: Judged) -> Finding:
+        found = features(judged)
+        risk, word_risks = self.heads.risks(found)
+        # What a source leaves unknown, it does not contradict.
+        is_unknown = found.signals["unknown_field"] and not found.signals["false_field"]
+        return Finding(
+            score=risk,
+            contradiction=0.0 if is_unknown else found.signals["contradiction"],
+            word_scores=dict(zip(found.words, map(float, word_risks), strict=True)),
+            evidence=judged.evidence,
+            talk=self._talk(judged.claim, found),
+        )
+
+    def _talk(self, claim: Claim, found: Features) -> Talk | None:
+        if not claim.may_be_talk:
+            return None
+        shares = self.heads.talk_shares(found)
+        if claim.may_be_label:
+            return "no_claim" if 1 - shares["claim"] >= _SURE_OF_TALK else None
+        # The head reads the sentence as a whole, and could miss a claim in a second clause.
+        if len(clauses(claim.own_text)) > 1 or shares["refusal"] + shares["courtesy"] < _SURE_OF_TALK:
+            return None
+        return "refusal" if shares["refusal"] > shares["courtesy"] else "no_claim"
