@@ -36,7 +36,9 @@ def read_rows(path: Path) -> Iterator[Row]:
             return
         opening = first[1].strip()
         row = _parsed(opening, 1, "")
-        if isinstance(row.value, list) or (row.error and opening[0] in "[{" and (opening[0] == "[" or opening[-1] in "{[,")):
+        if isinstance(row.value, list) or (
+            row.error and opening[0] in "[{" and (opening[0] == "[" or opening[-1] in "{[,")
+        ):
             rest = list(lines)
             if (document := _document(name, [first, *rest])) is not None:
                 yield from document
@@ -45,6 +47,16 @@ def read_rows(path: Path) -> Iterator[Row]:
         for count, (number, line) in enumerate(chain([first], lines), 1):
             place = f"{name}, row {count}: " if count == number else f"{name}, row {count} (line {number}): "
             yield _parsed(line, count, place)
+
+
+def count_rows(path: Path) -> int | None:
+    """For a progress bar: the rows of a JSON Lines file, and None for a stream or a JSON document."""
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        lines = filter(None, (line.removeprefix(codecs.BOM_UTF8).strip() for line in file))
+        first = next(lines, b"")
+        return 1 + sum(1 for _ in lines) if first.startswith(b"{") and first.endswith(b"}") else None
 
 
 def strict_rows(path: Path) -> Iterator[Row]:
@@ -56,12 +68,17 @@ def strict_rows(path: Path) -> Iterator[Row]:
 
 def _document(name: str, lines: list[tuple[int, str]]) -> list[Row] | None:
     """The rows of one JSON document; or None if it is JSON Lines after all, with a bad first line."""
-    text = "".join("\n" * (number - before - 1) + line for (before, _), (number, line) in zip([(0, ""), *lines], lines, strict=False))
+    text = "".join(
+        "\n" * (number - before - 1) + line
+        for (before, _), (number, line) in zip([(0, ""), *lines], lines, strict=False)
+    )
     whole = _parsed(text, 1, "", show_line=True)
     if whole.error is None:
         values = whole.value if isinstance(whole.value, list) else [whole.value]
         return [Row(number, f"{name}, row {number}: ", value) for number, value in enumerate(values, 1)]
-    if lines[0][1].strip() not in ("[", "{") and any(isinstance(_parsed(line, 1, "").value, dict) for _, line in lines[1:2]):
+    if lines[0][1].strip() not in ("[", "{") and any(
+        isinstance(_parsed(line, 1, "").value, dict) for _, line in lines[1:2]
+    ):
         return None
     raise InputError(whole.error.code, f"{name}: {whole.error.message}")
 

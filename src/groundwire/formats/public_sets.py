@@ -31,7 +31,9 @@ def read_wice_tokens(folder: Path, split: str) -> Iterator[Example]:
                 position = start + len(token)
                 spans += [(start, position)] * unsupported
         case = Case(row["claim"], "\n".join(row["evidence"]), id=row["meta"]["id"], task="wice")
-        yield Example(case=case, label=True, spans=spans or None, group=row["meta"]["id"].partition("-")[0], split=split)
+        yield Example(
+            case=case, label=True, spans=spans or None, group=row["meta"]["id"].partition("-")[0], split=split
+        )
 
 
 def read_summedits(folder: Path) -> Iterator[Example]:
@@ -59,7 +61,9 @@ def read_begin(folder: Path, split: str) -> Iterator[Example]:
     """Dialogue turns against one sentence of knowledge. Generic turns claim nothing."""
     with (folder / f"begin_{split}_wow.tsv").open(encoding="utf-8", newline="") as file:
         for number, row in enumerate(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)):
-            case = Case(row["response"], row["knowledge"], history=[row["message"]], id=f"{split}-{number}", task="begin")
+            case = Case(
+                row["response"], row["knowledge"], history=[row["message"]], id=f"{split}-{number}", task="begin"
+            )
             label = row["begin_label"].strip() == "Not fully attributable"
             yield Example(case=case, label=label, group=row["knowledge"], split=split)
 
@@ -68,7 +72,9 @@ def read_halueval(folder: Path) -> Iterator[Example]:
     for name in ("one-turn", "multi-turn"):
         for number, row in enumerate(row.value for row in strict_rows(folder / f"qa_{name}_data.json")):
             for column in ("right_answer", "hallucinated_answer")[name == "multi-turn" :]:
-                case = Case(row[column], row["knowledge"], row["question"], id=f"{name}-{number}-{column}", task="halueval")
+                case = Case(
+                    row[column], row["knowledge"], row["question"], id=f"{name}-{number}-{column}", task="halueval"
+                )
                 yield Example(case=case, label=column != "right_answer", group=row["question"], split="train")
 
 
