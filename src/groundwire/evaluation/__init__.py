@@ -1,0 +1,1 @@
+"""Measure a checker on labelled rows."""

@@ -1,0 +1,109 @@
+"""Score reports against gold labels: by answer, by sentence and by character, in all and for each slice."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from groundwire.errors import InputError
+from groundwire.evaluation.metrics import Outcome, measure, overlap_figures, with_intervals
+from groundwire.text.context import fingerprints
+from groundwire.text.sentences import Range, overlaps
+from groundwire.types import Example, Report
+
+Level = Literal["answer", "sentence"]
+Scored = tuple[Example, Report]
+
+
+def choose_split(examples: Sequence[Example], split: str | None, preferred: str) -> tuple[list[Example], str | None]:
+    """The rows of a split, and its name. With none named, the preferred one if the data has it, or else all."""
+    splits = sorted({example.split for example in examples if example.split})
+    split = split or (preferred if preferred in splits else None)
+    if split is None or split == "all":
+        return list(examples), "all" if splits else None
+    if split not in splits:
+        raise InputError("bad_option", f"No row is in the split {split!r}. Use one of: {', '.join([*splits, 'all'])}.")
+    return [example for example in examples if example.split == split], split
+
+
+def group_of(example: Example) -> str:
+    """Rows with the same sources are not independent, so by default they are one group."""
+    return example.group or " ".join(sorted(fingerprints(example.case.sources()))) or example.case.answer
+
+
+def slice_of(example: Example, field: str) -> str | None:
+    value = example.case.task if field == "task" else example.case.metadata.get(field)
+    return None if value is None else str(value)
+
+
+def evaluate(
+    scored: Sequence[Scored],
+    training_contexts: frozenset[str] = frozenset(),
+    *,
+    level: Level = "answer",
+    slice_by: str = "task",
+    resamples: int = 500,
+) -> dict[str, Any]:
+    """Answers with no risk (`incomplete`) are counted in `n_unchecked`, and left out of every figure."""
+    checked = [(example, report) for example, report in scored if report.risk is not None]
+    whole = _levels(checked, slice_by, resamples)
+    names = sorted({name for example, _ in checked if (name := slice_of(example, slice_by)) is not None})
+    slices = {
+        name: _levels([pair for pair in checked if slice_of(pair[0], slice_by) == name], slice_by, resamples)
+        for name in (names if len(names) > 1 else [])
+    }
+    seen = sum(not training_contexts.isdisjoint(fingerprints(example.case.sources())) for example, _ in scored)
+    unchecked_sentences = sum(sentence.risk is None for _, report in scored for sentence in report.sentences)
+    headline = whole[level] or {}
+    return {
+        "n": len(scored) if level == "answer" else headline.get("n", 0) + unchecked_sentences,
+        "n_unchecked": len(scored) - len(checked) if level == "answer" else unchecked_sentences,
+        "level": level,
+        **{name: headline.get(name) for name in ("accuracy", "f1", "auroc", "rho")},
+        "training_overlap": {"rows": seen, "share": seen / len(scored) if scored else None},
+        **whole,
+        "slices": slices,
+    }
+
+
+def _levels(scored: Sequence[Scored], slice_by: str, resamples: int) -> dict[str, Any]:
+    answers, sentences, characters, marked_groups = [], [], [], []
+    has_spans = any(example.spans is not None for example, _ in scored)
+    for example, report in scored:
+        group, name = group_of(example), slice_of(example, slice_by)
+        flagged = report.verdict == "hallucinated"
+        answers.append(Outcome(example.label, flagged, report.risk or 0.0, group, name, len(example.case.answer)))
+        if has_spans and (example.spans or not example.hallucinated):
+            gold = example.spans or []
+            sentences += [
+                Outcome(overlaps((item.start, item.end), gold), item.flagged, item.risk, group, name, len(item.text))
+                for item in report.sentences
+                if item.risk is not None
+            ]
+            characters.append(_character_counts(example, report))
+            marked_groups.append(group)
+    return {
+        "answer": measure(answers, resamples) if answers else None,
+        "sentence": measure(sentences, resamples) if sentences else None,
+        "span": _span_figures(characters, marked_groups, resamples) if characters else None,
+    }
+
+
+def _covered(places: Iterable[Range]) -> set[int]:
+    return {position for start, end in places for position in range(start, end)}
+
+
+def _character_counts(example: Example, report: Report) -> tuple[int, int, int, int]:
+    gold = _covered(example.spans or [])
+    predicted = _covered((span.start, span.end) for sentence in report.sentences for span in sentence.spans)
+    return len(gold & predicted), len(predicted), len(gold), len(example.case.answer)
+
+
+def _span_figures(counts: list[tuple[int, int, int, int]], groups: list[str], resamples: int) -> dict[str, Any]:
+    table = np.array(counts, float)
+    _, _, gold, everything = table.sum(0)
+    return {
+        "n": len(counts),
+        **with_intervals(lambda weights: overlap_figures(*(weights @ table)[:3]), groups, resamples),
+        "baselines": {"flag_all": overlap_figures(gold, everything, gold)},
+    }
