@@ -3,11 +3,22 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from groundwire.errors import InputError
 from groundwire.formats import public_sets
 from groundwire.formats.ragtruth import read_ragtruth
+from groundwire.training.edits import minimal_pairs
+from groundwire.training.made_up_records import record_rows
+from groundwire.training.written import written_rows
 from groundwire.types import Example
 
-SETS = ("ragtruth", "wice", "summedits", "begin", "halueval", "factcg")
+_SETS = ("ragtruth", "wice", "summedits", "begin", "halueval", "factcg")
+
+
+def is_public_mix(data: Path) -> bool:
+    found = [name for name in _SETS if (data / name).is_dir()]
+    if found and (missing := [name for name in _SETS if name not in found]):
+        raise InputError("bad_file", f"{data} lacks the public sets {', '.join(missing)}. See docs/benchmarks.md.")
+    return bool(found)
 
 
 def sample(examples: Iterable[Example], count: int) -> list[Example]:
@@ -32,4 +43,7 @@ def public_mix(data: Path) -> list[Example]:
         *sample((example for example in short if not example.hallucinated), 400),
         *sample(public_sets.read_factcg(data / "factcg"), 400),
         *sample((example for example in train if example.case.task == "QA"), 700),
+        *minimal_pairs([*halueval, *sample(train, 300)], 500),
+        *record_rows(500),
+        *written_rows(),
     ]

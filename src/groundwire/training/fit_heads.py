@@ -1,0 +1,150 @@
+"""Fit the verifier's heads and thresholds. What builds on the probes sees only their out-of-fold scores."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import islice
+from operator import add
+
+import numpy as np
+from sklearn.metrics import precision_recall_curve
+
+from groundwire.decide import Thresholds
+from groundwire.detectors.features import WORD_FEATURES
+from groundwire.detectors.heads import Heads, linear, sentence_signals, sigmoid, word_signals
+from groundwire.evaluation.evaluate import group_of
+from groundwire.formats.public_sets import stable_share
+from groundwire.models.backend import Floats
+from groundwire.training.linear import Moments, Numbers, logistic
+from groundwire.training.table import AnswerRow, ClaimRow
+
+FOLDS = 5
+SENTENCE_PENALTY = 10_000.0
+WORD_PENALTY = 30_000.0
+# More doubt, more contradiction or more that is missing never lowers a risk.
+_FREE_SIGNALS = ("brevity", "length")
+_CHUNK = 256
+
+
+@dataclass(frozen=True)
+class _Scored:
+    """A claim with its probes' out-of-fold scores."""
+
+    row: ClaimRow
+    answer: int
+    signals: dict[str, float]
+    words: Floats
+
+
+def folds_of(rows: Sequence[AnswerRow], salt: str) -> list[int]:
+    """Whole groups go to a fold, in an order that is the same on every machine."""
+    groups = [group_of(row.example) for row in rows]
+    ordered = sorted(set(groups), key=lambda group: stable_share(salt + group))
+    fold = {group: index % FOLDS for index, group in enumerate(ordered)}
+    return [fold[group] for group in groups]
+
+
+def fit_heads(
+    rows: Sequence[AnswerRow], layers: Sequence[int], talk: Floats, base: Heads | None = None
+) -> tuple[Heads, Thresholds]:
+    """With `base`, every fit is pulled towards its weights, so that a few rows adjust it and do not replace it."""
+    sentence_probe, word_probe, scored = _fit_probes(rows, base)
+    names = tuple(base.signal_names if base else scored[0].signals)
+    signals = np.array([[item.signals[name] for name in names] for item in scored], np.float32)
+    known = [index for index, item in enumerate(scored) if item.row.label is not None]
+    sentence_risk = logistic(
+        signals[known],
+        np.array([scored[index].row.label for index in known]),
+        np.array([scored[index].row.weight for index in known]),
+        penalty=30.0 if base else 3.0,
+        rising=[column for column, name in enumerate(names) if name not in _FREE_SIGNALS],
+        prior=base.sentence_risk if base else None,
+    )
+    logits = linear(sentence_risk, signals)
+    threshold = _answer_threshold(rows, scored, sigmoid(logits))
+    word_risk, word_threshold = _fit_word_risk(scored, logits, threshold, base)
+    heads = Heads(tuple(layers), names, sentence_probe, word_probe, sentence_risk, word_risk, talk)
+    return heads, Thresholds(threshold, word_threshold)
+
+
+def _fit_probes(rows: Sequence[AnswerRow], base: Heads | None) -> tuple[Floats, Floats, list[_Scored]]:
+    folds = folds_of(rows, "inner")
+    members = [
+        [(answer, claim) for answer, row in enumerate(rows) if folds[answer] == fold for claim in row.claims]
+        for fold in range(FOLDS)
+    ]
+    first = next(claim for row in rows for claim in row.claims)
+    claims = [[claim for _, claim in fold] for fold in members]
+    sentences = [Moments.of(_sentence_chunks(fold), len(first.states)) for fold in claims]
+    words = [Moments.of(_word_chunks(fold), first.word_rows.shape[1]) for fold in claims]
+    word_penalty = np.full(first.word_rows.shape[1], WORD_PENALTY)
+    word_penalty[-len(WORD_FEATURES) :] /= 30
+
+    def probes(left_out: int | None) -> tuple[Floats, Floats]:
+        kept = [fold for fold in range(FOLDS) if fold != left_out]
+        return (
+            reduce(add, (sentences[fold] for fold in kept)).ridge(
+                SENTENCE_PENALTY, base.sentence_probe if base else None
+            ),
+            reduce(add, (words[fold] for fold in kept)).ridge(word_penalty, base.word_probe if base else None),
+        )
+
+    scored = []
+    for fold in range(FOLDS):
+        sentence_probe, word_probe = probes(fold)
+        for answer, claim in members[fold]:
+            by_word = linear(word_probe, claim.word_rows.astype(np.float32))
+            signals = sentence_signals(claim.signals, float(linear(sentence_probe, claim.states)), by_word)
+            scored.append(_Scored(claim, answer, signals, by_word))
+    return *probes(None), scored
+
+
+def _chunks(claims: Iterator[ClaimRow]) -> Iterator[list[ClaimRow]]:
+    while chunk := list(islice(claims, _CHUNK)):
+        yield chunk
+
+
+def _sentence_chunks(claims: list[ClaimRow]) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
+    for chunk in _chunks(claim for claim in claims if claim.label is not None):
+        labels, weights = np.array([(claim.label, claim.weight) for claim in chunk]).T
+        yield np.stack([claim.states for claim in chunk]), labels, weights
+
+
+def _word_chunks(claims: list[ClaimRow]) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
+    for chunk in _chunks(claim for claim in claims if claim.word_labels is not None):
+        labels = np.concatenate([claim.word_labels for claim in chunk if claim.word_labels is not None])
+        weights = np.concatenate([np.full(len(claim.word_rows), claim.weight) for claim in chunk])
+        yield np.concatenate([claim.word_rows for claim in chunk]), labels, weights
+
+
+def _answer_threshold(rows: Sequence[AnswerRow], scored: list[_Scored], risks: Floats) -> float:
+    """The threshold with the best F1 of verdicts, smoothed so that noise does not pick it."""
+    worst = np.zeros(len(rows))
+    np.maximum.at(worst, [item.answer for item in scored], risks)
+    gold = np.array([row.example.hallucinated for row in rows])
+    candidates = np.arange(0.1, 0.81, 0.01)
+    flagged = worst >= candidates[:, None]
+    f1 = 2 * (flagged & gold).sum(1) / (flagged.sum(1) + gold.sum())
+    near_best = candidates[f1 >= f1.max() - 0.005]
+    return round(float(np.median(near_best)), 2)
+
+
+def _fit_word_risk(scored: list[_Scored], logits: Floats, threshold: float, base: Heads | None) -> tuple[Floats, float]:
+    """Fitted on the sentences that would be flagged, since no other has spans."""
+    marked = [(item, logit, item.row.word_labels) for item, logit in zip(scored, logits, strict=True)]
+    known = [(item, logit, labels) for item, logit, labels in marked if labels is not None]
+    flagged = [(item, logit, labels) for item, logit, labels in known if sigmoid(logit) >= threshold]
+    if not any(labels.any() for _, _, labels in flagged):
+        # No spans to learn from: mark the words that the sentence's evidence lacks.
+        by_lack = np.zeros(4 + len(WORD_FEATURES) + 1, np.float32)
+        by_lack[[4, 4 + WORD_FEATURES.index("uncited"), -1]] = 2, 2, -2
+        return (base.word_risk, 0.35) if base else (by_lack, 0.5)
+    rows = np.concatenate(
+        [word_signals(item.row.word_rows.astype(np.float32), item.words, logit) for item, logit, _ in flagged]
+    )
+    labels = np.concatenate([labels for _, _, labels in flagged])
+    weights = np.concatenate([np.full(len(labels), item.row.weight) for item, _, labels in flagged])
+    word_risk = logistic(rows, labels, weights, penalty=30.0, prior=base.word_risk if base else None)
+    precision, recall, cuts = precision_recall_curve(labels, sigmoid(linear(word_risk, rows)), sample_weight=weights)
+    recall *= labels.sum() / sum(marks.sum() for _, _, marks in known)
+    return word_risk, round(float(cuts[np.argmax((precision * recall / (precision + recall + 1e-9))[:-1])]), 2)

@@ -1,0 +1,68 @@
+"""Read labelled rows through the model, into one table of claims and one of their words."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from groundwire.detectors.features import features
+from groundwire.detectors.pairing import Judged, judge
+from groundwire.models.backend import Floats
+from groundwire.models.entailment import PairReader
+from groundwire.text.claims import Claim, statements
+from groundwire.text.context import Context
+from groundwire.text.sentences import overlaps
+from groundwire.types import Example
+
+_CHUNK = 32
+
+
+@dataclass(frozen=True)
+class ClaimRow:
+    states: Floats
+    signals: dict[str, float]
+    word_rows: NDArray[np.float16]
+    label: float | None
+    """None for a sentence of a hallucinated answer that may or may not be the wrong one."""
+    word_labels: Floats | None
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class AnswerRow:
+    example: Example
+    claims: list[ClaimRow]
+
+
+def answer_rows(
+    examples: Sequence[Example], reader: PairReader, layers: Sequence[int], advance: Callable[[int], None]
+) -> Iterator[AnswerRow]:
+    for start in range(0, len(examples), _CHUNK):
+        chunk = examples[start : start + _CHUNK]
+        claims = [_claims(example) for example in chunk]
+        judged = iter(judge([claim for group in claims for claim in group], reader, layers))
+        for example, group in zip(chunk, claims, strict=True):
+            read = [item for item in (next(judged) for _ in group) if isinstance(item, Judged)]
+            yield AnswerRow(example, _labelled(example, read))
+        advance(len(chunk))
+
+
+def _claims(example: Example) -> list[Claim]:
+    context = Context(example.case.sources())
+    return [claim for statement in statements(example.case, context) for claim in statement.claims if context.units]
+
+
+def _labelled(example: Example, read: list[Judged]) -> list[ClaimRow]:
+    rows = []
+    for found in map(features, read):
+        marks = None
+        if example.spans or not example.hallucinated:
+            marks = np.array([overlaps(word, example.spans or []) for word in found.words], np.float32)
+        label = None if marks is None else float(marks.max()) if example.spans else example.label
+        rows.append(ClaimRow(found.states, found.signals, found.word_rows.astype(np.float16), label, marks))
+    if rows and example.hallucinated and not example.spans:
+        # Some sentence is wrong, and the label does not say which: take the one that the model doubts most.
+        worst = max(range(len(rows)), key=lambda index: rows[index].signals["doubt"])
+        rows[worst] = replace(rows[worst], label=example.label)
+    return rows

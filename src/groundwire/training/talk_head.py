@@ -1,0 +1,54 @@
+"""Fit the head that tells refusals, courtesies and headings from claims."""
+
+from collections.abc import Iterator, Sequence
+from random import Random
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from groundwire.detectors.features import features
+from groundwire.detectors.heads import TALK_KINDS
+from groundwire.detectors.pairing import Judged, judge
+from groundwire.models.backend import Floats
+from groundwire.models.entailment import PairReader
+from groundwire.text.claims import Claim
+from groundwire.text.context import Context
+from groundwire.text.wording import Wording
+from groundwire.training.table import AnswerRow
+from groundwire.training.written import written_rows, written_talk
+from groundwire.types import Case
+
+_CLAIMS = 4000
+
+
+def talk_states(reader: PairReader, layers: Sequence[int]) -> list[tuple[Floats, str]]:
+    """The written sentences' states, each beside two contexts and beside none, so that the context does not matter."""
+    random = Random(0)
+    contexts = sorted({str(example.group) for example in written_rows()})
+    labelled = [
+        (Claim(Case(text, sources), Context(sources), Wording.of(text, 0, len(text))), kind)
+        for text, kind in written_talk()
+        for sources in ([random.choice(contexts)], [" ".join(random.sample(contexts, 2))], [])
+    ]
+    judged = judge([claim for claim, _ in labelled], reader, layers)
+    kinds = (kind for _, kind in labelled)
+    return [(features(item).states, kind) for item, kind in zip(judged, kinds, strict=True) if isinstance(item, Judged)]
+
+
+def fit_talk(written: Sequence[tuple[Floats, str]], rows: Sequence[AnswerRow]) -> Floats:
+    sure = list(_sure_claims(rows))
+    labelled = [*written, *((states, "claim") for states in Random(0).sample(sure, min(_CLAIMS, len(sure))))]
+    states = np.stack([states for states, _ in labelled])
+    mean, spread = states.mean(0), states.std(0) + 1e-6
+    kinds = [TALK_KINDS.index(kind) for _, kind in labelled]
+    model = LogisticRegression(C=0.02, max_iter=300).fit((states - mean) / spread, kinds)
+    weights = model.coef_.T / spread[:, None]
+    return np.vstack([weights, model.intercept_ - mean @ weights], dtype=np.float32)
+
+
+def _sure_claims(rows: Sequence[AnswerRow]) -> Iterator[Floats]:
+    """A sentence with no mark may be small talk. One that is marked wrong, or that the evidence entails, is a claim."""
+    for claim in (claim for row in rows for claim in row.claims):
+        is_marked = claim.word_labels is not None and claim.word_labels.any()
+        if is_marked or (claim.signals["doubt"] < -2 and claim.signals["new_share"] < 0.3):
+            yield claim.states

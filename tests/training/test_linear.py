@@ -1,0 +1,34 @@
+import numpy as np
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from groundwire.training.linear import Moments, logistic
+
+random = np.random.default_rng(0)
+ROWS = (random.normal(size=(2000, 4)) * [1, 2, 0.5, 3] + 0.3).astype(np.float32)
+LABELS = (ROWS @ [1, -0.5, 2, 0] + random.logistic(size=2000) > 0) * 1.0
+WEIGHTS = random.uniform(0.5, 1.5, 2000)
+
+
+def test_ridge_from_summed_moments_matches_scikit_learn():
+    halves = [Moments.of([(ROWS[part], LABELS[part], WEIGHTS[part])], 4) for part in (slice(700), slice(700, None))]
+    spread = np.sqrt(np.cov(ROWS.T, aweights=WEIGHTS, ddof=0).diagonal())
+    expected = Ridge(alpha=500).fit(ROWS / spread, LABELS, WEIGHTS)
+    found = (halves[0] + halves[1]).ridge(500.0)
+    np.testing.assert_allclose(found, [*expected.coef_ / spread, expected.intercept_], atol=1e-3)
+
+
+def test_logistic_matches_scikit_learn():
+    expected = LogisticRegression(C=1 / 20, tol=1e-8).fit(ROWS / ROWS.std(0), LABELS, WEIGHTS)
+    found = logistic(ROWS, LABELS, WEIGHTS, penalty=20)
+    np.testing.assert_allclose(found, [*expected.coef_[0] / ROWS.std(0), *expected.intercept_], atol=2e-3)
+
+
+def test_a_rising_column_gets_no_negative_weight():
+    assert logistic(ROWS, LABELS, WEIGHTS, penalty=1)[1] < 0
+    assert logistic(ROWS, LABELS, WEIGHTS, penalty=1, rising=[1])[1] == 0
+
+
+def test_a_strong_penalty_keeps_the_prior():
+    prior = np.array([0.1, 0.2, -0.3, 0.4, 0], np.float32)
+    np.testing.assert_allclose(Moments.of([(ROWS, LABELS, WEIGHTS)], 4).ridge(1e9, prior)[:4], prior[:4], atol=1e-3)
+    np.testing.assert_allclose(logistic(ROWS, LABELS, WEIGHTS, penalty=1e7, prior=prior)[:4], prior[:4], atol=1e-2)
