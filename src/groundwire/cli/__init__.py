@@ -1,0 +1,67 @@
+"""The `groundwire` command: thin shells over the library."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from groundwire.cli.check import check
+from groundwire.cli.console import MessageHandler, tell
+from groundwire.cli.evaluate import evaluate
+from groundwire.cli.train import verifier
+from groundwire.errors import InputError, SetupError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(check)
+app.command()(evaluate)
+train = typer.Typer(no_args_is_help=True, help="Fit a detector on labelled rows.")
+train.command()(verifier)
+app.add_typer(train, name="train")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"groundwire {version('groundwire')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Check, sentence by sentence, whether an LLM's answer is backed by its sources."""
+
+
+def _one_context_each(arguments: Sequence[str]) -> Iterator[str]:
+    """`--context A B` means `--context A --context B`, which is all that the parser knows."""
+    values_seen: int | None = None
+    for argument in arguments:
+        if values_seen == 0:
+            values_seen = 1
+        elif values_seen and not argument.startswith("-"):
+            yield "--context"
+        else:
+            values_seen = 0 if argument == "--context" else None
+        yield argument
+
+
+def main() -> None:
+    log = logging.getLogger("groundwire")
+    log.setLevel(logging.INFO)
+    log.addHandler(MessageHandler())
+    # The hub's client logs each retry, and groundwire then says once what went wrong.
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    try:
+        app(list(_one_context_each(sys.argv[1:])), prog_name="groundwire")
+    except (InputError, SetupError) as error:
+        tell(f"error: {error}", "red")
+        sys.exit(2 if isinstance(error, InputError) else 3)
+    except OSError as error:
+        tell(f"error: {error}", "red")
+        sys.exit(3)
