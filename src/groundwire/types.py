@@ -202,6 +202,8 @@ class Example(_Record):
     spans: list[tuple[int, int]] | None = None
     group: str | None = None
     split: str | None = None
+    weight: float = 1.0
+    """How much the row counts when heads are fitted."""
 
     @property
     def hallucinated(self) -> bool:

@@ -38,6 +38,9 @@ class Features:
     word_rows: Floats
     """For each word, its mean state and then WORD_FEATURES."""
 
+    def word_column(self, name: str) -> Floats:
+        return self.word_rows[:, WORD_FEATURES.index(name) - len(WORD_FEATURES)]
+
 
 @dataclass(frozen=True)
 class _Gaps:

@@ -9,7 +9,16 @@ from groundwire.detectors.features import WORD_FEATURES, Features
 from groundwire.models.backend import Floats
 
 TALK_KINDS = ("claim", "refusal", "courtesy", "label")
-WORD_SIGNALS = ("word_probe", "neighbours", "below_worst", "sentence_logit", *WORD_FEATURES)
+_UNCITED, _UNCITED_NUMBER = (WORD_FEATURES.index(name) - len(WORD_FEATURES) for name in ("uncited", "uncited_number"))
+WORD_SIGNALS = (
+    "word_probe",
+    "neighbours",
+    "share_of_worst",
+    "sentence_risk",
+    "uncited_nearby",
+    "beside_wrong_number",
+    *WORD_FEATURES,
+)
 
 
 def linear(weights: Floats, rows: Floats) -> Floats:
@@ -25,6 +34,7 @@ def sentence_signals(signals: Mapping[str, float], sentence_probe: float, word_p
     worst = np.sort(word_probe)[::-1]
     return {
         "sentence_probe": sentence_probe,
+        "sentence_probe_if_brief": sentence_probe * signals["brevity"],
         "worst_word": float(worst[0]),
         "worst_words": float(worst[:4].mean()),
         "mean_word": float(worst.mean()),
@@ -32,11 +42,22 @@ def sentence_signals(signals: Mapping[str, float], sentence_probe: float, word_p
     }
 
 
-def word_signals(word_rows: Floats, word_probe: Floats, sentence_logit: float) -> Floats:
+def word_signals(word_rows: Floats, word_probe: Floats, sentence_risk: float) -> Floats:
     """A row of WORD_SIGNALS for each word."""
-    neighbours = np.convolve(np.pad(word_probe, 2, mode="edge"), np.full(5, 0.2), mode="valid")
-    columns = [word_probe, neighbours, word_probe - word_probe.max(), np.full(len(word_probe), sentence_logit)]
+    uncited, wrong_numbers = word_rows[:, _UNCITED], word_rows[:, _UNCITED_NUMBER]
+    columns = [
+        word_probe,
+        _nearby(word_probe),
+        word_probe / max(0.1, word_probe.max()),
+        np.full(len(word_probe), sentence_risk),
+        _nearby(uncited),
+        wrong_numbers.max() - wrong_numbers,
+    ]
     return np.hstack([np.column_stack(columns), word_rows[:, -len(WORD_FEATURES) :]], dtype=np.float32)
+
+
+def _nearby(values: Floats) -> Floats:
+    return np.asarray(np.convolve(np.pad(values, 2, mode="edge"), np.full(5, 0.2), mode="valid"), np.float32)
 
 
 @dataclass(frozen=True)
@@ -56,8 +77,8 @@ class Heads:
         words = linear(self.word_probe, features.word_rows)
         signals = sentence_signals(features.signals, float(linear(self.sentence_probe, features.states)), words)
         logit = linear(self.sentence_risk, np.array([signals[name] for name in self.signal_names], np.float32))
-        word_logits = linear(self.word_risk, word_signals(features.word_rows, words, float(logit)))
-        return float(sigmoid(logit)), sigmoid(word_logits)
+        risk = float(sigmoid(logit))
+        return risk, sigmoid(linear(self.word_risk, word_signals(features.word_rows, words, risk)))
 
     def talk_shares(self, features: Features) -> dict[str, float]:
         logits = linear(self.talk, features.states)

@@ -28,11 +28,14 @@ class Verifier:
     def _finding(self, judged: Judged) -> Finding:
         found = features(judged)
         risk, word_risks = self.heads.risks(found)
-        # What a source leaves unknown, it does not contradict.
-        is_unknown = found.signals["unknown_field"] and not found.signals["false_field"]
+        contradiction = _contradiction(found.signals)
+        wrong_numbers = found.word_column("uncited_number")
+        if contradiction >= 0.5 and wrong_numbers.any() and (found.word_column("uncited") - wrong_numbers).sum() <= 1:
+            # All else is in the evidence, so the number is the error.
+            word_risks = wrong_numbers
         return Finding(
             score=risk,
-            contradiction=0.0 if is_unknown else found.signals["contradiction"],
+            contradiction=contradiction,
             word_scores=dict(zip(found.words, map(float, word_risks), strict=True)),
             evidence=judged.evidence,
             talk=self._talk(judged.claim, found),
@@ -48,3 +51,10 @@ class Verifier:
         if len(clauses(claim.own_text)) > 1 or shares["refusal"] + shares["courtesy"] < _SURE_OF_TALK:
             return None
         return "refusal" if shares["refusal"] > shares["courtesy"] else "no_claim"
+
+
+def _contradiction(signals: dict[str, float]) -> float:
+    """Entailment models also say "contradiction" of a field that is unknown, and of a matter the evidence ignores."""
+    is_unknown = signals["unknown_field"] and not signals["false_field"]
+    is_elsewhere = signals["new_share"] >= 0.6 and not signals["new_numbers"]
+    return 0.0 if is_unknown or is_elsewhere else signals["contradiction"]

@@ -70,7 +70,7 @@ def _marked(sentence: Sentence, coloured: bool) -> Text:
 
 
 def _why(sentence: Sentence) -> Text:
-    quotes = [_quoted(quote) for quote in sentence.evidence[: _QUOTES if sentence.flagged else 1]]
+    quotes = [_quoted(quote) for quote in sentence.evidence[:_QUOTES]]
     return Text(printable("\n".join(filter(None, [sentence.reason, *quotes]))))
 
 

@@ -10,13 +10,14 @@ from groundwire.text.context import Context
 from groundwire.text.literals import code_stands_in, missing_literals
 from groundwire.text.markdown import Segment, segments
 from groundwire.text.sentences import Range, split_pieces
-from groundwire.text.talk import COURTESY_WORDS, only_presents, talk_of
+from groundwire.text.talk import COURTESY_WORDS, PRESENTING_WORDS, only_presents, talk_of
 from groundwire.text.terms import AUXILIARIES, PRONOUN_OPENING, WORD, Term, keys_of, terms
 from groundwire.text.wording import ADDED, Wording
 from groundwire.types import Case, Status
 
 _CLAIM_WORDS = 70
 _TOPIC_TERMS = 150
+_ABOUT_THE_ANSWER = COURTESY_WORDS | PRESENTING_WORDS
 _COUNTS_THE_ANSWER = re.compile(
     r"\b(?:step|part|passage|source|document|option) \d+|\w+[ -](?:words?|steps|ways|points)\b", re.IGNORECASE
 )
@@ -141,7 +142,7 @@ class _AnswerReader:
             term
             for term in terms(text)
             if not (term.found_in(asked) or self._context.sources_holding(term))
-            and text[term.start : term.end].lower() not in COURTESY_WORDS
+            and text[term.start : term.end].lower() not in _ABOUT_THE_ANSWER
         ]
 
     def _claims(self, wording: Wording, segment: Segment) -> list[Claim]:
@@ -185,7 +186,7 @@ def _is_bare_label(text: str, segment: Segment, new: list[Term]) -> bool:
     if segment.form == "table_header":
         return all(len(cell.split()) <= 4 for cell in text.split("|")) and not AUXILIARIES.intersection(words)
     if text.endswith(":") and only_presents(text):
-        return len(new) <= 3 and all(term.kind != "name" for term in new)
+        return len(new) <= 1 and all(term.kind != "name" for term in new)
     return len(words) <= 2
 
 

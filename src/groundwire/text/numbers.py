@@ -15,6 +15,8 @@ _SMALL = (
 )
 _ORDINAL = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|eleventh|twelfth|twentieth"
 _LARGE = "hundred|thousand|million|billion"
+_CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro"}
+_AMOUNT = rf"\d+(?:[.,]\d+)*(?: (?:{_LARGE}|trillion))?(?!\w)"
 _HOUR = r"(?:2[0-4]|[01]?\d)"
 _QUANTITY = re.compile(
     r"(?<!\w)(?=[\dzotfsenm])(?:"
@@ -101,7 +103,17 @@ def respell(evidence: str, claim: str) -> str:
             return spellings.get(_keys(found), found[0])
         return found[0]
 
-    return _QUANTITY.sub(spelled, evidence)
+    return _respell_money(_QUANTITY.sub(spelled, evidence), claim)
+
+
+def _respell_money(evidence: str, claim: str) -> str:
+    for symbol, word in _CURRENCIES.items():
+        with_symbol, with_word = rf"{re.escape(symbol)} ?({_AMOUNT})", rf"(?<![\d.,$£€])({_AMOUNT}) {word}s?\b"
+        if re.search(with_symbol, claim):
+            evidence = re.sub(with_word, rf"{symbol}\1", evidence)
+        elif re.search(with_word, claim) and not re.search(with_word, evidence):
+            evidence = re.sub(with_symbol, rf"\1 {word}s", evidence)
+    return evidence
 
 
 def _is_ordinal(found: re.Match[str]) -> bool:

@@ -17,7 +17,12 @@ COURTESY_WORDS = vocabulary(
     thank please welcome sorry apologize apologise apologies unfortunately afraid sure certainly course absolutely okay
     ok alright glad happy pleasure hope help helps helpful helped assist assistance question questions ask asking
     answer answers let know feel free hesitate need anything else something further more additional today luck enjoy
-    goodbye bye cheers regards best clarify clarification explain confusion information details like want reaching"""
+    goodbye bye cheers regards best clarify clarification explain confusion information details like want
+    love reaching"""
+)
+PRESENTING_WORDS = vocabulary(
+    """following follow follows below summary overview brief short quick main key points facts steps tips ways
+    list found based provided given passages documents sources context text article data say include includes"""
 )
 _COURTESY_CUE = re.compile(
     r"\b(?:hello|hi|hey|greetings|thanks?|please|welcome|sorry|apolog\w+|unfortunately|afraid|sure|certainly|of course"
@@ -48,13 +53,17 @@ _NOTHING = (
     r"(?:no|not enough|not any|insufficient|nothing) (?:\w+ ){0,2}?"
     r"(?:information|mention|answer|details?|indication|data)"
 )
+_A_DOCUMENT = r"(?:the|these|this|your|my) (?:\w+ )?(?:manual|guide|handbook|page|note|file|record|doc|faq|snippet)s?"
 _REFUSAL = re.compile(
-    r"(?:(?:unfortunately|sorry|sadly|i'm afraid|note that|please note that|note),? )*(?:"
+    r"(?:(?:unfortunately|sorry|sadly|(?:i'm|i am) (?:afraid|sorry)|i apologi[sz]e"
+    r"|note that|please note that|note),? )*(?:"
     rf"(?:i|we)(?: {_NOT}|'m not|'m unable to| am unable to| was unable to| are unable to) {_FILLER}{_KNOWING}\b"
     rf"|(?:unable|not able|cannot|can't|not possible|impossible) (?:to )?{_FILLER}(?:answer|determine)\b"
     rf"|it(?: is|'s) (?:not possible to|impossible to) (?:answer|determine|say|tell)\b"
     rf"|(?:{THE_SOURCES}|{SOURCE_NOUN}) (?:you \w+ |i have )?"
     rf"(?:{_NOT} {_FILLER}{_TELLING}|(?:is|are) silent|\w+ {_NOTHING})\b"
+    rf"|it(?: {_NOT}|'s not) {_FILLER}(?:stated|specified|mentioned|clear) (?:whether|if|wh\w+|how)\b"
+    rf"|{_A_DOCUMENT} {_NOT} {_FILLER}(?:say|mention|state|specify|indicate)\b"
     rf"|(?:none|neither) of {THE_SOURCES} {_FILLER}{_TELLING}"
     rf"|(?:there(?: is|'s| are| was)|i have|i found|i see) {_NOTHING}\b|{_NOTHING} (?:is|was|are|about|on)\b"
     rf"|[^,]{{1,120}} {_NOT} {_FILLER}{_TOLD} (?:in|by) (?:any of )?{THE_SOURCES}\W*$)"

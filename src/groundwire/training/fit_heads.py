@@ -11,7 +11,7 @@ from sklearn.metrics import precision_recall_curve
 
 from groundwire.decide import Thresholds
 from groundwire.detectors.features import WORD_FEATURES
-from groundwire.detectors.heads import Heads, linear, sentence_signals, sigmoid, word_signals
+from groundwire.detectors.heads import WORD_SIGNALS, Heads, linear, sentence_signals, sigmoid, word_signals
 from groundwire.evaluation.evaluate import group_of
 from groundwire.formats.public_sets import stable_share
 from groundwire.models.backend import Floats
@@ -19,10 +19,11 @@ from groundwire.training.linear import Moments, Numbers, logistic
 from groundwire.training.table import AnswerRow, ClaimRow
 
 FOLDS = 5
-SENTENCE_PENALTY = 10_000.0
-WORD_PENALTY = 30_000.0
+_SENTENCE_PENALTY = 5_000.0
+_WORD_PENALTY = 20_000.0
 # More doubt, more contradiction or more that is missing never lowers a risk.
 _FREE_SIGNALS = ("brevity", "length")
+_USUAL_WORD_THRESHOLD = 0.3
 _CHUNK = 256
 
 
@@ -60,9 +61,9 @@ def fit_heads(
         rising=[column for column, name in enumerate(names) if name not in _FREE_SIGNALS],
         prior=base.sentence_risk if base else None,
     )
-    logits = linear(sentence_risk, signals)
-    threshold = _answer_threshold(rows, scored, sigmoid(logits))
-    word_risk, word_threshold = _fit_word_risk(scored, logits, threshold, base)
+    risks = sigmoid(linear(sentence_risk, signals))
+    threshold = _answer_threshold(rows, scored, risks)
+    word_risk, word_threshold = _fit_word_risk(scored, risks, threshold, base)
     heads = Heads(tuple(layers), names, sentence_probe, word_probe, sentence_risk, word_risk, talk)
     return heads, Thresholds(threshold, word_threshold)
 
@@ -77,14 +78,14 @@ def _fit_probes(rows: Sequence[AnswerRow], base: Heads | None) -> tuple[Floats, 
     claims = [[claim for _, claim in fold] for fold in members]
     sentences = [Moments.of(_sentence_chunks(fold), len(first.states)) for fold in claims]
     words = [Moments.of(_word_chunks(fold), first.word_rows.shape[1]) for fold in claims]
-    word_penalty = np.full(first.word_rows.shape[1], WORD_PENALTY)
+    word_penalty = np.full(first.word_rows.shape[1], _WORD_PENALTY)
     word_penalty[-len(WORD_FEATURES) :] /= 30
 
     def probes(left_out: int | None) -> tuple[Floats, Floats]:
         kept = [fold for fold in range(FOLDS) if fold != left_out]
         return (
             reduce(add, (sentences[fold] for fold in kept)).ridge(
-                SENTENCE_PENALTY, base.sentence_probe if base else None
+                _SENTENCE_PENALTY, base.sentence_probe if base else None
             ),
             reduce(add, (words[fold] for fold in kept)).ridge(word_penalty, base.word_probe if base else None),
         )
@@ -124,27 +125,27 @@ def _answer_threshold(rows: Sequence[AnswerRow], scored: list[_Scored], risks: F
     gold = np.array([row.example.hallucinated for row in rows])
     candidates = np.arange(0.1, 0.81, 0.01)
     flagged = worst >= candidates[:, None]
-    f1 = 2 * (flagged & gold).sum(1) / (flagged.sum(1) + gold.sum())
+    weights = np.array([row.example.weight for row in rows])
+    f1 = 2 * (flagged & gold) @ weights / (flagged @ weights + gold @ weights)
     near_best = candidates[f1 >= f1.max() - 0.005]
     return round(float(np.median(near_best)), 2)
 
 
-def _fit_word_risk(scored: list[_Scored], logits: Floats, threshold: float, base: Heads | None) -> tuple[Floats, float]:
+def _fit_word_risk(scored: list[_Scored], risks: Floats, threshold: float, base: Heads | None) -> tuple[Floats, float]:
     """Fitted on the sentences that would be flagged, since no other has spans."""
-    marked = [(item, logit, item.row.word_labels) for item, logit in zip(scored, logits, strict=True)]
-    known = [(item, logit, labels) for item, logit, labels in marked if labels is not None]
-    flagged = [(item, logit, labels) for item, logit, labels in known if sigmoid(logit) >= threshold]
+    known = [(item, risk, item.row.word_labels) for item, risk in zip(scored, risks, strict=True)]
+    marked = [(item, risk, labels) for item, risk, labels in known if labels is not None]
+    flagged = [(item, risk, labels) for item, risk, labels in marked if risk >= threshold]
     if not any(labels.any() for _, _, labels in flagged):
         # No spans to learn from: mark the words that the sentence's evidence lacks.
-        by_lack = np.zeros(4 + len(WORD_FEATURES) + 1, np.float32)
-        by_lack[[4, 4 + WORD_FEATURES.index("uncited"), -1]] = 2, 2, -2
-        return (base.word_risk, 0.35) if base else (by_lack, 0.5)
+        by_lack = np.array([*(4 * (name == "uncited") for name in WORD_SIGNALS), -2], np.float32)
+        return base.word_risk if base else by_lack, _USUAL_WORD_THRESHOLD
     rows = np.concatenate(
-        [word_signals(item.row.word_rows.astype(np.float32), item.words, logit) for item, logit, _ in flagged]
+        [word_signals(item.row.word_rows.astype(np.float32), item.words, risk) for item, risk, _ in flagged]
     )
     labels = np.concatenate([labels for _, _, labels in flagged])
     weights = np.concatenate([np.full(len(labels), item.row.weight) for item, _, labels in flagged])
     word_risk = logistic(rows, labels, weights, penalty=30.0, prior=base.word_risk if base else None)
     precision, recall, cuts = precision_recall_curve(labels, sigmoid(linear(word_risk, rows)), sample_weight=weights)
-    recall *= labels.sum() / sum(marks.sum() for _, _, marks in known)
+    recall *= labels @ weights / sum(item.row.weight * marks.sum() for item, _, marks in marked)
     return word_risk, round(float(cuts[np.argmax((precision * recall / (precision + recall + 1e-9))[:-1])]), 2)

@@ -32,9 +32,7 @@ def public_mix(data: Path) -> list[Example]:
     halueval = list(public_sets.read_halueval(data / "halueval"))
     # HaluEval's wrong answers are mostly long and its right ones short. Only short ones teach more than that.
     short = [example for example in halueval if len(example.case.answer.split()) <= 6]
-    return [
-        *(example for example in ragtruth if example.split == "test"),
-        *sample((example for example in train if example.case.task == "Summary"), 150),
+    others = [
         *public_sets.read_wice(data / "wice", "dev"),
         *public_sets.read_wice_tokens(data / "wice", "train"),
         *sample((row for row in public_sets.read_summedits(data / "summedits") if row.split == "train"), 800),
@@ -42,8 +40,18 @@ def public_mix(data: Path) -> list[Example]:
         *sample((example for example in short if example.hallucinated), 300),
         *sample((example for example in short if not example.hallucinated), 400),
         *sample(public_sets.read_factcg(data / "factcg"), 400),
-        *sample((example for example in train if example.case.task == "QA"), 700),
-        *minimal_pairs([*halueval, *sample(train, 300)], 500),
-        *record_rows(500),
-        *written_rows(),
     ]
+    # Half of the other sets' claims are wrong, against a tenth of real answers'. At full weight they teach the probes
+    # to tell the sets apart, and to flag any sentence that looks like theirs.
+    return [
+        *(example for example in ragtruth if example.split == "test"),
+        *sample((example for example in train if example.case.task == "Summary"), 150),
+        *sample((example for example in train if example.case.task == "QA"), 700),
+        *_weighted(others, faithful=0.3, hallucinated=0.15),
+        *_weighted([*minimal_pairs([*halueval, *sample(train, 300)], 500), *record_rows(500)], 0.5, 0.4),
+        *_weighted(written_rows(), faithful=2.0, hallucinated=1.5),
+    ]
+
+
+def _weighted(examples: Iterable[Example], faithful: float, hallucinated: float) -> list[Example]:
+    return [row.model_copy(update={"weight": hallucinated if row.hallucinated else faithful}) for row in examples]

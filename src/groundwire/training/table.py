@@ -26,7 +26,7 @@ class ClaimRow:
     label: float | None
     """None for a sentence of a hallucinated answer that may or may not be the wrong one."""
     word_labels: Floats | None
-    weight: float = 1.0
+    weight: float
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,9 @@ def _labelled(example: Example, read: list[Judged]) -> list[ClaimRow]:
         if example.spans or not example.hallucinated:
             marks = np.array([overlaps(word, example.spans or []) for word in found.words], np.float32)
         label = None if marks is None else float(marks.max()) if example.spans else example.label
-        rows.append(ClaimRow(found.states, found.signals, found.word_rows.astype(np.float16), label, marks))
+        rows.append(
+            ClaimRow(found.states, found.signals, found.word_rows.astype(np.float16), label, marks, example.weight)
+        )
     if rows and example.hallucinated and not example.spans:
         # Some sentence is wrong, and the label does not say which: take the one that the model doubts most.
         worst = max(range(len(rows)), key=lambda index: rows[index].signals["doubt"])

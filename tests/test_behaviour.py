@@ -1,0 +1,43 @@
+"""Small inputs of the kinds that checkers get wrong, through the real default model. The cases are model-labelled."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from groundwire.formats.cases import read_cases
+
+FILE = Path(__file__).parent / "data" / "behaviour.jsonl"
+EXPECTED = {row["id"]: row["expect"] for row in map(json.loads, FILE.read_bytes().splitlines())}
+
+
+@pytest.fixture(scope="module")
+def reports(checker):
+    return {report.id: report for report in checker.check_many(read_cases(FILE))}
+
+
+@pytest.mark.parametrize("case_id", EXPECTED)
+def test_behaviour(reports, case_id):
+    report = reports[case_id]
+    flagged = [sentence for sentence in report.sentences if sentence.flagged]
+    best = [sentence.evidence[0] for sentence in report.sentences if sentence.evidence]
+    codes = [warning.code for warning in report.warnings]
+    holds = {
+        "must": lambda _: True,
+        "verdict": lambda want: report.verdict in ([want] if isinstance(want, str) else want),
+        "statuses": lambda want: (
+            len(want) == len(report.sentences)
+            and all(s.flagged if w == "flagged" else s.status == w for w, s in zip(want, report.sentences, strict=True))
+        ),
+        "sentence_count": lambda want: len(report.sentences) == want,
+        "flagged_count": lambda want: len(flagged) == want,
+        "flagged_has": lambda want: any(want in sentence.text for sentence in flagged),
+        "span_has": lambda want: any(
+            want in p.text and len(p.text) <= 0.7 * len(s.text) for s in flagged for p in s.spans
+        ),
+        "evidence_has": lambda want: any(want in quote.text for quote in best),
+        "evidence_source": lambda want: any(quote.source == want for quote in best),
+        "warning_code": lambda want: want in codes,
+        "no_warning": lambda want: want not in codes,
+    }
+    assert [key for key, want in EXPECTED[case_id].items() if not holds[key](want)] == [], report

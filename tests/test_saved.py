@@ -1,0 +1,71 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from groundwire import Checker, InputError, Report, SetupError, saved
+from groundwire.formats.cases import read_cases
+
+KEPT = Path(__file__).parent / "data" / "checker-format-1"
+
+
+def test_a_checker_in_format_1_still_gives_its_reports():
+    """Never regenerate these files: they stand for what users have saved."""
+    reports = Checker.load(KEPT / "checker").check_many(read_cases(KEPT / "cases.jsonl"))
+    for report, line in zip(reports, (KEPT / "reports.jsonl").read_bytes().splitlines(), strict=True):
+        expected = Report.model_validate_json(line)
+        assert [(s.status, s.spans) for s in report.sentences] == [(s.status, s.spans) for s in expected.sentences]
+        assert [s.risk for s in report.sentences] == pytest.approx([s.risk for s in expected.sentences], abs=1e-3)
+
+
+@pytest.mark.parametrize("options", [{"threshold": 0.7}, {"detector": "entailment"}])
+def test_saving_keeps_all_that_decides_a_report(tmp_path, checker, options):
+    original = Checker.load(**options)
+    original.save(tmp_path / "mine")
+    before, after, default = (
+        one.check("It costs 5 pounds.", "It costs 4 pounds.")
+        for one in (original, Checker.load(tmp_path / "mine"), checker)
+    )
+    assert after.sentences == before.sentences
+    assert after.checker.name == "mine"
+    assert after.checker.fingerprint == before.checker.fingerprint != default.checker.fingerprint
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Path(shutil.copytree(KEPT / "checker", tmp_path / "checker"))
+
+
+@pytest.mark.parametrize("pattern", ["*.json", "*.safetensors"])
+def test_a_damaged_checker_is_named(folder, pattern):
+    (file,) = folder.glob(pattern)
+    file.write_bytes(file.read_bytes()[:-20])
+    with pytest.raises(SetupError, match="damaged"):
+        Checker.load(folder)
+
+
+def test_a_later_format_asks_for_an_upgrade(folder):
+    (folder / "checker.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(SetupError, match="Upgrade"):
+        Checker.load(folder)
+
+
+def test_a_failed_save_leaves_the_old_checker_whole(folder):
+    before = saved.load(str(folder)).fingerprint
+    (folder / "checker.json.partial").mkdir()
+    with pytest.raises(SetupError, match="Could not write"):
+        Checker.load(detector="entailment").save(folder)
+    assert saved.load(str(folder)).fingerprint == before
+
+
+def test_saving_into_a_folder_of_other_files_is_refused(tmp_path, checker):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="other files"):
+        checker.save(tmp_path)
+
+
+def test_in_the_default_more_contradiction_never_lowers_a_risk():
+    heads = saved.load("default").heads
+    weights = dict(zip(heads.signal_names, heads.sentence_risk, strict=False))
+    assert min(weights[name] for name in weights if name.startswith(("contradiction", "doubt"))) >= 0
