@@ -14,6 +14,7 @@ from groundwire.formats.public_sets import read_begin, read_summedits, read_wice
 from groundwire.models.hub import DEFAULT_MODEL
 from groundwire.models.pool import entailment_model
 from groundwire.models.reading_cache import CachedReader
+from groundwire.text.context import fingerprints
 from groundwire.training.fit_heads import FOLDS, fit_heads, folds_of
 from groundwire.training.mix import public_mix, sample
 from groundwire.training.table import answer_rows
@@ -95,6 +96,9 @@ def main():
     reader = SharedReadings(CachedReader(entailment_model(DEFAULT_MODEL), DEFAULT_MODEL), layers)
     raw = Checker("entailment", saved.Settings(DEFAULT_MODEL, Thresholds(0.5)), reader)
 
+    def unseen(examples):
+        return [row for row in examples if shipped.training_contexts.isdisjoint(fingerprints(row.case.context))]
+
     def show(name, figures):
         print(json.dumps({name: figures}), flush=True)
 
@@ -105,9 +109,9 @@ def main():
     show("ragtruth, entailment alone", brief(evaluate(scored(raw, [example for example, _ in results]))))
     show("verdicts unchanged by ten unrelated sources", unchanged)
     held_out = {
-        "wice": list(read_wice(data / "wice", "test")),
-        "summedits": sample((row for row in read_summedits(data / "summedits") if row.split == "test"), 500),
-        "begin": sample(read_begin(data / "begin", "test"), 1000),
+        "wice": unseen(read_wice(data / "wice", "test")),
+        "summedits": sample(unseen(row for row in read_summedits(data / "summedits") if row.split == "test"), 500),
+        "begin": sample(unseen(read_begin(data / "begin", "test")), 1000),
     }
     for name, examples in held_out.items():
         verifier = Checker("default", shipped, reader)

@@ -95,6 +95,11 @@ def test_a_bad_case_raises_after_the_reports_before_it_or_takes_its_place(checke
     assert [row.id for row in in_place if isinstance(row, RowError)] == ["x", "4"]
 
 
+def test_odd_python_values_are_row_errors(checker):
+    rows = checker.check_many([{1: "Hi!"}, {"answer": "Hi!", "context": [{"a": 10**5000}]}], errors="report")
+    assert [row.error.code for row in rows] == ["bad_row", "too_large"]
+
+
 def test_a_misspelt_field_is_refused():
     with pytest.raises(InputError, match="`contexts` is not a field"):
         groundwire.check("It is old.", contexts=[MILL])

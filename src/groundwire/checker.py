@@ -165,10 +165,10 @@ def _jobs(cases: Iterable[object], errors: str) -> Iterator[_Job | RowError]:
         try:
             if isinstance(given, RowError):
                 yield given
-            elif isinstance(given, Case | Mapping):
+            elif isinstance(given, Case) or (isinstance(given, Mapping) and all(type(key) is str for key in given)):
                 yield _job(given if isinstance(given, Case) else Case(**given), str(number))
             else:
-                raise InputError("bad_row", f"expected a Case or a mapping, got {type(given).__name__}.")
+                raise InputError("bad_row", f"expected a Case or a mapping of field names, got {type(given).__name__}.")
         except InputError as error:
             if errors == "raise":
                 raise InputError(error.code, f"Case {number}: {error.message}") from None

@@ -115,6 +115,8 @@ def check_size(**fields: object) -> None:
                 raise InputError("too_large", f"`{name}` is nested more than {MAX_NESTING} levels deep.")
             if isinstance(item, str) and _SURROGATE.search(item):
                 raise InputError("bad_field", f"`{name}` holds half of a surrogate pair, which is not valid Unicode.")
+            if isinstance(item, int) and item.bit_length() > 4096:
+                raise InputError("too_large", f"`{name}` holds a number of over a thousand digits.")
             if isinstance(item, Mapping):
                 item = [*item, *item.values()]
             if isinstance(item, list | tuple):

@@ -50,6 +50,18 @@ def test_talk_needs_no_model(sentence, status):
         "The mill is haunted, isn't it?",
         "Here are the tours, which are all free:",
         "Here are the hours of our prize-winning bakery:",
+        "We do not share your personal data.",
+        "We don't have internet access.",
+        "I can't find the price and the mill is closed on Mondays.",
+        "I don't know the price, the mill burned down.",
+        "I can't help noticing the mill is free.",
+        "It has 1820 windows and parking is not mentioned in the context.",
+        "Of course it's free!",
+        "Dogs: ✅",
+        "Visits are free as follows:",
+        "It grinds rye and here is the list:",
+        "**Visits available**",
+        "| Mill | 1820 euros |",
         "## Built in 1720",
         "I have booked your visit.",
         "We will help you today.",
@@ -76,6 +88,15 @@ def test_a_claim_cannot_ride_along_with_talk(sentence):
         ("It grinds oats.", {"question": "What does Orde Mill grind?"}, ["Orde Mill grinds oats."]),
         ("According to the documents, the **mill** is old [1].", {}, ["The mill is old."]),
         ("So, based on the context, the mill is old.", {}, ["So, the mill is old."]),
+        ("Of course you can!", {"question": "Can I visit?"}, ["Can I visit? Of course you can!"]),
+        ("I'm afraid not.", {"question": "Is it open?"}, ["Is it open? I'm afraid not."]),
+        ("| Who | Allowed |\n|---|---|\n| Dogs | ❌ |", {}, ["Who: Dogs; Allowed: no"]),
+        ("21. That is the price.", {}, ["21.", "That is the price."]),
+        (">50% is rye.", {}, [">50% is rye."]),
+        ("The range is [1, 2].", {}, ["The range is [1, 2]."]),
+        ("It costs [21] euros.", {}, ["It costs [21] euros."]),
+        ("Dangers:\n- Plain white rice with some carrots", {}, ["Dangers: Plain white rice with some carrots"]),
+        ("## Vik Inn\nA room costs 9.", {"context": "Vik Inn is new."}, ["Vik Inn: A room costs 9."]),
         ("Not allowed:\n- Dogs", {}, ["Not allowed: Dogs"]),
         ("| Mill | Built |\n|---|---|\n| Orde | 1820 |", {}, ["Mill: Orde; Built: 1820"]),
     ],
@@ -95,6 +116,8 @@ def test_a_bare_yes_with_no_question_is_unchecked():
         ("See [the page](https://orde.example/visit/).", []),
         ("See https://orde.example/vis.", ["https://orde.example/vis"]),
         ("See [the page](https://orde.example/visit/now).", ["https://orde.example/visit/now"]),
+        ("See http://orde.example/visit.", ["http://orde.example/visit"]),
+        ("See orde.example/visit or https://orde.example.", []),
         ("Write to INFO@orde.example.", []),
         ("Write to fo@orde.example.", ["fo@orde.example"]),
         ("Let me know at help@orde.example!", ["help@orde.example"]),
@@ -105,6 +128,25 @@ def test_a_bare_yes_with_no_question_is_unchecked():
 )
 def test_addresses_and_identifiers_must_stand_in_a_source(answer, missing):
     assert [answer[start:end] for statement in read(answer) for start, end in statement.missing_literals] == missing
+
+
+@pytest.mark.parametrize(
+    ("literal", "source", "found"),
+    [
+        ("SAVE200", "Use SAVE200.", True),
+        ("SAVE200", "Use save200 or SAVE2000.", False),
+        ("555-123-4567", "Ring +1 (555) 123 4567.", True),
+        ("555-123-4567", "Ring 9555-123-4567.", False),
+    ],
+)
+def test_near_misses_are_misses(literal, source, found):
+    assert (not read(f"Use {literal} now.", source)[0].missing_literals) is found
+
+
+def test_a_sources_list_item_is_read_with_its_lead_in():
+    assert "Myths: Dogs may enter." in evidence_for(
+        "Dogs may enter.", "Myths:\n- Cats fly.\n- Dogs may enter."
+    ).replace("Cats fly. ", "")
 
 
 @pytest.mark.parametrize(("code", "status"), [("pip  install mill", "supported"), ("pip install mil", "unchecked")])

@@ -39,6 +39,14 @@ def test_prose_with_commas_is_not_a_table():
     assert wordings("Hello, Ana\nGoodbye, Ben") == ["Hello, Ana.", "Goodbye, Ben."]
 
 
+def test_a_table_with_no_header_keeps_its_first_row():
+    assert wordings("France,Paris\nItaly,Rome")[0] == "France, Paris."
+
+
+def test_ticks_and_crosses_are_spelt():
+    assert wordings("| Pool | Gym |\n|---|---|\n| ✅ | ❌ |")[-1] == "pool: yes; gym: no."
+
+
 def test_json_with_a_repeated_key_loses_neither_value():
     joined = " ".join(wordings('{"a": "first", "a": "second"}'))
     assert "first" in joined

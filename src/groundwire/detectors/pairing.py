@@ -1,5 +1,6 @@
 """Pair each claim with its evidence and have an entailment model read the pair, unless it needs no model."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from groundwire.text.terms import has_pronoun
 from groundwire.types import Evidence
 
 _NO_SOURCES = "There are no sources."
+_TAKES_BACK = re.compile(r"(?:That|This|But|However|False|Wrong|Not)\b")
 _QUOTES = 5
 
 
@@ -56,7 +58,9 @@ def _is_copy(claim: Claim, index: int) -> bool:
     """A whole sentence of a source, word for word. A part of one, or one with a pronoun, could still mislead."""
     unit, text = claim.context.units[index], claim.wording.text
     is_same = text.rstrip(".") == unit.wording.replace("’", "'").rstrip(".")
-    return is_same and unit.kind == "text" and not unit.subject and text.count(" ") >= 3 and not has_pronoun(text)
+    if not is_same or unit.kind != "text" or unit.subject or unit.label or text.count(" ") < 3 or has_pronoun(text):
+        return False
+    return not any(_TAKES_BACK.match(following.wording) for following in claim.context.units[index + 1 : index + 2])
 
 
 def _quotes(claim: Claim, units: list[int]) -> list[Evidence]:

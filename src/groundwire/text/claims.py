@@ -7,7 +7,7 @@ from functools import cached_property
 from groundwire.text import references
 from groundwire.text.citations import Citation, citations
 from groundwire.text.context import Context
-from groundwire.text.literals import code_stands_in, missing_literals
+from groundwire.text.literals import Literals
 from groundwire.text.markdown import Segment, segments
 from groundwire.text.sentences import Range, split_pieces
 from groundwire.text.talk import COURTESY_WORDS, PRESENTING_WORDS, only_presents, talk_of
@@ -18,8 +18,10 @@ from groundwire.types import Case, Status
 _CLAIM_WORDS = 70
 _TOPIC_TERMS = 150
 _ABOUT_THE_ANSWER = COURTESY_WORDS | PRESENTING_WORDS
+_FIGURE_CELL = re.compile(r"\| ?[$€£]?(?!(?:19|20)\d\d\b)\d")
+_PREDICATE = re.compile(r"(?:able|ed|free|open)$")
 _COUNTS_THE_ANSWER = re.compile(
-    r"\b(?:step|part|passage|source|document|option) \d+|\w+[ -](?:words?|steps|ways|points)\b", re.IGNORECASE
+    r"\b(?:step|part|passage|source|document|option) \d+|\b\w{1,12}[ -](?:words?|steps|ways|points)\b", re.IGNORECASE
 )
 
 
@@ -91,13 +93,13 @@ class _AnswerReader:
         self._subject = references.only_name(self._question)
         self._topic = list(self._asked)
         self._previous: list[Term] | None = None
-        self._lead_in = ""
+        self._lead_in = self._section = ""
 
     def read(self, segment: Segment) -> Statement:
         place = (segment.start, segment.end)
         raw = Wording.of(self._case.answer, *place)
         if segment.form == "code":
-            if code_stands_in(self._context.literal_text, self._case.answer[slice(*place)]):
+            if self._context.literals.has_code(self._case.answer[slice(*place)]):
                 return Statement(place, status="supported")
             return Statement(place, status="unchecked", reason="The code block is not found in any source.")
         cited = list(citations(raw.text, self._context.sources))
@@ -108,6 +110,8 @@ class _AnswerReader:
         self._topic += terms(wording.text)
         # The opening names the subject, and the latest sentences say where the answer has got to.
         del self._topic[_TOPIC_TERMS:-_TOPIC_TERMS]
+        if segment.form == "heading":
+            self._section = wording.text.rstrip(":") if self._is_a_name(wording.text.rstrip(":")) else ""
         if is_label:
             self._lead_in = wording.text
         elif segment.form != "item":
@@ -127,13 +131,23 @@ class _AnswerReader:
         is_reply = bool(self._question) and self._previous is None and segment.form == "heading"
         is_reply = is_reply and not self._case.answer[: segment.start].rstrip().endswith("#")
         may_be_label = is_label and may_be_talk and not (is_reply and not wording.text.endswith(":"))
+        # A first row with a figure in it is data, whatever comes after it.
+        may_be_label = may_be_label and not (segment.form == "table_header" and _FIGURE_CELL.search(wording.text))
         if may_be_label and _is_bare_label(wording.text, segment, new):
             return replace(statement, status="no_claim")
         claims = self._claims(wording, segment)
         if len(claims) == 1:
             alone = ADDED not in claims[0].wording.offsets or len(wording.text.split()) > 3
-            claims = [replace(claims[0], may_be_talk=may_be_talk and alone, may_be_label=may_be_label)]
+            claims = [
+                replace(claims[0], may_be_talk=may_be_talk and (alone or may_be_label), may_be_label=may_be_label)
+            ]
         return replace(statement, claims=claims)
+
+    def _is_a_name(self, heading: str) -> bool:
+        """Whether a heading names something in the sources, which the sentences under it are then about."""
+        words = heading.split()
+        is_capitalised = 1 < len(words) <= 5 and not any(word[0].islower() for word in words)
+        return is_capitalised and heading in self._context.literals.text
 
     def _new_terms(self, text: str) -> list[Term]:
         """Those that neither the question nor a source has."""
@@ -162,6 +176,8 @@ class _AnswerReader:
         if segment.form == "item" and references.needs_lead_in(wording.text, self._lead_in):
             return Wording.added(f"{self._lead_in.rstrip(':')}: ") + wording
         is_announcement = wording.text.endswith(":") or segment.form.startswith("table")
+        if self._section and segment.form in ("prose", "item") and self._section not in wording.text:
+            return Wording.added(f"{self._section}: ") + wording
         if not is_announcement and references.needs_question(
             wording.text, self._question, opens_answer=self._previous is None
         ):
@@ -174,10 +190,10 @@ class _AnswerReader:
             (start, raw.text.find("]", start, end) + 1 or end) for start, end in (c.place for c in statement.citations)
         ]
         rest = raw.without(markers)
-        known = self._context.literal_text
-        if statement.status in ("refusal", "no_claim"):
-            known = f"{self._case.question or self._question}\n{known}"
-        places = [rest.place(*found) for found in missing_literals(rest.text, known)]
+        missing = set(self._context.literals.missing_from(rest.text))
+        if missing and statement.status in ("refusal", "no_claim"):
+            missing.intersection_update(Literals(self._case.question or self._question).missing_from(rest.text))
+        places = [rest.place(*found) for found in sorted(missing)]
         return replace(statement, missing_literals=[place for place in places if place])
 
 
@@ -187,7 +203,7 @@ def _is_bare_label(text: str, segment: Segment, new: list[Term]) -> bool:
         return all(len(cell.split()) <= 4 for cell in text.split("|")) and not AUXILIARIES.intersection(words)
     if text.endswith(":") and only_presents(text):
         return len(new) <= 1 and all(term.kind != "name" for term in new)
-    return len(words) <= 2
+    return len(words) <= 1 or (len(words) == 2 and (words[0] == "not" or not _PREDICATE.search(words[1])))
 
 
 def _row_wording(row: Wording, columns: tuple[str, ...]) -> Wording:

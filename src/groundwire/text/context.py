@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
+from groundwire.text.literals import Literals
 from groundwire.text.sources import Source
 from groundwire.text.terms import PRONOUN_OPENING, WORD, Term, keys_of, stem, terms
 
@@ -88,8 +89,8 @@ class Context:
         return None
 
     @cached_property
-    def literal_text(self) -> str:
-        return "\n".join(source.literal_text() for source in self.sources)
+    def literals(self) -> Literals:
+        return Literals("\n".join(source.literal_text() for source in self.sources))
 
 
 def fingerprints(given: Iterable[Any]) -> set[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from groundwire.text.sentences import Range
 
@@ -17,29 +18,63 @@ _LITERAL = re.compile(
 )
 
 
-def missing_literals(text: str, sources: str) -> Iterator[Range]:
-    for found in _LITERAL.finditer(text):
-        literal = found[0].rstrip(".,;:!?。")
-        if not _stands_in(sources, literal, str(found.lastgroup)):
-            yield found.start(), found.start() + len(literal)
+class Literals:
+    """All that some sources spell out."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def _lower(self) -> str:
+        return self.text.lower()
+
+    @cached_property
+    def _single_spaced(self) -> str:
+        return " ".join(self.text.split())
+
+    def missing_from(self, sentence: str) -> Iterator[Range]:
+        """The sentence's addresses and identifiers that are not here."""
+        for found in _LITERAL.finditer(sentence):
+            literal = found[0].rstrip(".,;:!?。")
+            if not self._has(literal, str(found.lastgroup)):
+                yield found.start(), found.start() + len(literal)
+
+    def _has(self, literal: str, kind: str) -> bool:
+        if kind == "url":
+            return self._has_url(literal)
+        if kind == "phone":
+            digits = re.findall(r"\d", literal.removeprefix("1-"))
+            spelled = r"[ ().-]{0,2}".join(digits)
+            return _occurs(self.text, digits[-2] + digits[-1], rf"(?:(?<!\d)|(?<=\+\d)|(?<=\+\d\d)){spelled}(?!\d)")
+        text, literal = (self._lower, literal.lower()) if kind == "email" else (self.text, literal)
+        return _occurs(text, literal, rf"(?<![\w-])(?<!\w\.){re.escape(literal)}(?![\w@]|[.-]\w)")
+
+    def _has_url(self, url: str) -> bool:
+        scheme, _, rest = url.rpartition("://") if url.count("://") < 2 else url.partition("://")
+        host, _, path = rest.removeprefix("www.").rstrip("/").partition("/")
+        opening = rf"(?:(?<!\w){re.escape(scheme)}://|(?<![\w./-]))" if scheme else r"(?<![\w.-])"
+        site = rf"(?i:{opening}(?:www\.)?{re.escape(host)})"
+        # A site may be named by any page of it, but a page only by its whole address.
+        if not path:
+            return _occurs(self._lower, host.lower(), rf"{site}(?![\w-]|\.\w)")
+        return _occurs(self.text, f"/{path}", rf"{site}/{re.escape(path)}/?(?![\w/%=&-]|[.?]\w)")
+
+    def has_code(self, block: str) -> bool:
+        """Whether a fenced block's lines stand together here, spacing aside."""
+        lines = block.splitlines()
+        # Anything more than a language's name after the opening fence is part of what the block says.
+        opening = lines[0].strip("`~ ").split()[1:]
+        code = " ".join([*opening, *" ".join(lines[1:]).rstrip("`~ ").split()])
+        return bool(code) and _occurs(self._single_spaced, code, rf"(?<![\w-]){re.escape(code)}(?![\w-])")
 
 
-def _stands_in(sources: str, literal: str, kind: str) -> bool:
-    if kind == "phone":
-        digits = r"[ ().-]{0,2}".join(re.findall(r"\d", literal.removeprefix("1-")))
-        return bool(re.search(rf"{digits}(?!\d)", sources))
-    if kind != "url":
-        return bool(re.search(rf"(?<![\w-])(?<!\w\.){re.escape(literal)}(?![\w@]|[.-]\w)", sources, re.IGNORECASE))
-    host, _, path = literal.split("://")[-1].removeprefix("www.").rstrip("/").partition("/")
-    # A site may be named by any page of it, but a page only by its whole address.
-    ending = rf"/{re.escape(path)}/?(?![\w/%=&-]|[.?]\w)" if path else r"(?![\w-]|\.\w)"
-    return bool(re.search(rf"(?:(?<![\w.-])|(?<=www\.))(?i:{re.escape(host)}){ending}", sources))
-
-
-def code_stands_in(sources: str, block: str) -> bool:
-    """Whether a fenced block's lines stand together in a source, spacing aside."""
-    lines = block.splitlines()
-    # Anything more than a language's name after the opening fence is part of what the block says.
-    opening = lines[0].strip("`~ ").split()[1:]
-    code = " ".join([*opening, *" ".join(lines[1:]).rstrip("`~ ").split()])
-    return bool(code) and bool(re.search(rf"(?<![\w-]){re.escape(code)}(?![\w-])", " ".join(sources.split())))
+def _occurs(text: str, ending: str, pattern: str) -> bool:
+    """Tries the pattern only where its plain ending is, since a search of the whole text is slow."""
+    position = text.find(ending)
+    while position >= 0:
+        end = position + len(ending)
+        found = re.compile(pattern).search(text, max(0, position - 300), end + 4)
+        if found and found.end() <= end + 1:
+            return True
+        position = text.find(ending, position + 1)
+    return False

@@ -8,13 +8,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from groundwire.text.marks import MARK
 from groundwire.text.sentences import split_sentences, trimmed
 
 Form = Literal["prose", "item", "heading", "table_header", "table_row", "code"]
 
 _LINE = re.compile(r"[^\r\n]+")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
-_MARKER = re.compile(r"[\s>]*(?:(?P<heading>#{1,6}\s+)|(?P<item>(?:[-*+–]\s+|[•●▪◦]\s*|\(?\d{1,3}[.)]\s+)))?")
+_MARKER = re.compile(
+    r"(?:\s|>(?!\d))*(?:(?P<heading>#{1,6}\s+)|(?P<item>(?:[-*+–]\s+|[•●▪◦]\s*|\(?(?P<number>\d{1,3})[.)]\s+)))?"
+)
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_]*[^*_.!?]\1:?")
 _RULE = re.compile(r"[\s|:+-]*")
 _WRAPPED_LINE = 40
@@ -40,7 +43,11 @@ def segments(text: str) -> Iterator[Segment]:
             parts = [Segment(*part, block.form) for part in split_sentences(text, block.start, block.end)]
         else:
             parts = [block]
-        yield from (part for part in parts if any(map(str.isalnum, text[part.start : part.end])))
+        yield from (part for part in parts if _says_something(text[part.start : part.end]))
+
+
+def _says_something(text: str) -> bool:
+    return any(map(str.isalnum, text)) or bool(MARK.search(text))
 
 
 def _joined_lines(text: str) -> Iterator[Segment]:
@@ -74,6 +81,7 @@ def _lines(text: str) -> Iterator[Segment]:
     lines = _LINE.finditer(text)
     columns: tuple[str, ...] = ()
     previous, previous_end = "", 0
+    item_numbers: set[int] = set()
     for line in lines:
         if text.count("\n", previous_end, line.start()) > 1 or "|" not in line[0]:
             columns = ()
@@ -89,13 +97,19 @@ def _lines(text: str) -> Iterator[Segment]:
         elif text[start] == "|" and line[0].count("|") > 1:
             columns = tuple(cells(line[0]))
             yield Segment(start, end, "table_header")
-        elif (segment := _plain_line(text, start, end)).start < end:
+        elif (segment := _plain_line(text, start, end, item_numbers)).start < end:
             yield segment
         previous, previous_end = line[0], line.end()
 
 
-def _plain_line(text: str, start: int, end: int) -> Segment:
+def _plain_line(text: str, start: int, end: int, item_numbers: set[int]) -> Segment:
     marker = _MARKER.match(text, start, end)
+    if marker and marker["number"]:
+        number = int(marker["number"])
+        continues_a_list = number <= 1 or not item_numbers.isdisjoint(range(number - 5, number + 1))
+        item_numbers.add(number)
+        # Out of turn, "21." may be the answer itself.
+        marker = marker if continues_a_list else None
     start, kind = (marker.end(), marker.lastgroup) if marker else (start, None)
     if kind == "item":
         return Segment(start, end, "item")

@@ -11,6 +11,11 @@ _NAME = r"[A-Z][\w&-]*(?: [A-Z\d][\w&-]*){0,4}"
 _NAMED_SUBJECT = re.compile(rf"((?:The )?{_NAME}) [a-z]")
 _SUBJECT_PRONOUN = re.compile(r"(?:It|He|She) (?!(?:\w+ ){1,4}(?:to|that|whether|if)\b)(?=[a-z])")
 _YES_OR_NO = re.compile(r"(?:yes|no|yeah|yep|nope|correct|true|false)\b(?:\W*$|[,!] ?(?:\w+\W*){1,3}$)", re.IGNORECASE)
+_EMPHATIC = re.compile(
+    r"(?:sure|certainly|of course|absolutely|definitely|unfortunately|sadly|sorry|i'm afraid|i am afraid),? "
+    r"(?:not|no|so|yes|(?:you|it|they|we|there)(?:'s|'re| is| are| can| do| does| may| will)(?:n?'t| ?not)?)\W*$",
+    re.IGNORECASE,
+)
 _ASSENT = re.compile(r"(?:sure|certainly|of course|absolutely|definitely)\W*$", re.IGNORECASE)
 _REQUEST = re.compile(r"(?:can|could|would|will) you\b|do you know\b", re.IGNORECASE)
 _ASKING = re.compile(r"(?:what|which|who|when|where|why|how|is|are|do|does|did|can)\b[^.!]*$", re.IGNORECASE)
@@ -39,6 +44,8 @@ def _last_user_turn(case: Case) -> str:
 
 def is_yes_or_no(sentence: str, question: str) -> bool:
     """Whether the sentence says no more than yes or no. "Sure!" does, after "Are dogs allowed?"."""
+    if _EMPHATIC.match(sentence):
+        return True
     if _YES_OR_NO.match(sentence):
         return not terms(sentence.partition(" ")[2])
     opening = question.partition(" ")[0].lower()
@@ -77,4 +84,6 @@ def needs_question(sentence: str, question: str, *, opens_answer: bool) -> bool:
 
 def needs_lead_in(item: str, lead_in: str) -> bool:
     words = len(item.split())
-    return 0 < len(lead_in.split()) <= 25 and (words <= 4 or (words <= 12 and bool(NEGATION.search(lead_in))))
+    is_phrase = not item.endswith((".", "!", "?")) and ":" not in item and AUXILIARIES.isdisjoint(item.split())
+    leans_on_it = words <= 4 or (words <= 12 and (is_phrase or bool(NEGATION.search(lead_in))))
+    return leans_on_it and 0 < len(lead_in.split()) <= 25

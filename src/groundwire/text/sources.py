@@ -46,7 +46,8 @@ class Source:
             return record_units(self.content, origin, subject)
         if parsed := self._json_text():
             return record_units(parsed.value, origin, subject, parsed)
-        return _text_units(self.content, origin, subject)
+        reader = _TextReader(self.content, origin, subject)
+        return reader.csv_units(rows) if (rows := csv_rows(self.content)) else reader.markdown_units()
 
     def _json_text(self) -> JsonText | None:
         try:
@@ -63,28 +64,41 @@ def _leaves(value: Any) -> Iterator[str]:
         yield value if isinstance(value, str) else json.dumps(value)
 
 
-def _text_units(text: str, origin: Evidence, title: str) -> Iterator[Unit]:
-    def quote(place: Range) -> Evidence:
-        return origin.model_copy(update={"start": place[0], "end": place[1], "text": text[slice(*place)]})
+@dataclass(frozen=True)
+class _TextReader:
+    text: str
+    origin: Evidence
+    title: str
 
-    def row_units(place: Range, columns: list[str], values: list[str]) -> Iterator[Unit]:
-        wording, whole_row = _EMPHASIS.sub("", row_in_words(columns, values)), quote(place)
+    def csv_units(self, rows: list[tuple[Range, list[str]]]) -> Iterator[Unit]:
+        (header_place, columns), *body = rows
+        # With no header, the first row is data.
+        yield Unit(self._quote(header_place), as_sentence(", ".join(columns)), self.title, kind="field")
+        for place, values in body:
+            yield from self._row_units(place, columns, values)
+
+    def markdown_units(self) -> Iterator[Unit]:
+        section, lead_in = self.title, ""
+        for segment in segments(self.text):
+            place = (segment.start, segment.end)
+            line = _EMPHASIS.sub("", self.text[slice(*place)])
+            if segment.form == "table_row":
+                yield from self._row_units(place, list(segment.columns), cells(line))
+                continue
+            subject = self.title if segment.form == "heading" else section
+            for piece in split_pieces(self.text, *place, UNIT_WORDS):
+                wording = as_sentence(_EMPHASIS.sub("", self.text[slice(*piece)]))
+                yield Unit(self._quote(piece), wording, subject, lead_in if segment.form == "item" else "")
+            if segment.form == "heading":
+                section = line[:_SUBJECT_CHARACTERS]
+            if segment.form != "item":
+                lead_in = line[:-1] if line.endswith(":") and len(line) <= _SUBJECT_CHARACTERS else ""
+
+    def _row_units(self, place: Range, columns: list[str], values: list[str]) -> Iterator[Unit]:
+        wording, whole_row = _EMPHASIS.sub("", row_in_words(columns, values)), self._quote(place)
         for start, end in split_pieces(wording, 0, len(wording), UNIT_WORDS):
-            subject = values[0][:_SUBJECT_CHARACTERS] if start else title
+            subject = values[0][:_SUBJECT_CHARACTERS] if start else self.title
             yield Unit(whole_row, as_sentence(wording[start:end]), subject, kind="field")
 
-    if rows := csv_rows(text):
-        for place, values in rows[1:]:
-            yield from row_units(place, rows[0][1], values)
-        return
-    section = title
-    for segment in segments(text):
-        place = (segment.start, segment.end)
-        if segment.form == "table_row":
-            yield from row_units(place, list(segment.columns), cells(text[slice(*place)]))
-            continue
-        for piece in split_pieces(text, *place, UNIT_WORDS):
-            wording = as_sentence(_EMPHASIS.sub("", text[slice(*piece)]))
-            yield Unit(quote(piece), wording, title if segment.form == "heading" else section)
-        if segment.form == "heading":
-            section = _EMPHASIS.sub("", text[slice(*place)])[:_SUBJECT_CHARACTERS]
+    def _quote(self, place: Range) -> Evidence:
+        return self.origin.model_copy(update={"start": place[0], "end": place[1], "text": self.text[slice(*place)]})

@@ -31,8 +31,8 @@ def csv_rows(text: str) -> list[tuple[Range, list[str]]]:
             start, lines_read = end, reader.line_num
     except csv.Error:
         return []
-    # Prose has a space after its commas, so that kind of text needs more rows to count as a table.
-    enough = len(rows) >= (3 if f"{delimiter} " in header else 2)
+    # Prose has a space after its commas, so that kind of text needs more rows and columns to count as a table.
+    enough = min(len(rows), len(rows[0][1])) >= (3 if f"{delimiter} " in header else 2) if rows else False
     return rows if enough and all(_COLUMN_NAME.fullmatch(name) for name in rows[0][1]) else []
 
 

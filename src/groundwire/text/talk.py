@@ -16,7 +16,7 @@ COURTESY_WORDS = vocabulary(
     """hello hi hey greetings dear morning afternoon evening day good great excellent interesting nice wonderful thanks
     thank please welcome sorry apologize apologise apologies unfortunately afraid sure certainly course absolutely okay
     ok alright glad happy pleasure hope help helps helpful helped assist assistance question questions ask asking
-    answer answers let know feel free hesitate need anything else something further more additional today luck enjoy
+    answer answers let know hesitate need anything else something further more additional today luck enjoy
     goodbye bye cheers regards best clarify clarification explain confusion information details like want
     love reaching"""
 )
@@ -33,7 +33,9 @@ _DONE_OR_PROMISED = re.compile(r"\b(?:i|we)(?: have|'ve| had| will|'ll)\b(?! be 
 _CLAUSE_BREAK = re.compile(
     r"[;—–]| - |[:!] |\((?=\w+ \w+ \w)|\b(?:but|however|although|though|because|except|instead|whereas|therefore)\b"
     r"|, (?:and|so|as|since|yet|which|who|whose|where|while|given)\b|\b(?:other than|apart from|beyond|only that)\b"
-    r"|(?:,| and| so| since| as)(?= (?:i|it|they|he|she|we|you|there)(?:'\w+)? )"
+    r"|(?:,| and| so| since| as)(?= (?:i|it|they|he|she|we|you|there)(?:'\w+)? )|(?<=\d) \w+ and\b"
+    r"|(?:,(?! (?:whether|if|how|wh\w+|such|including)\b)| and(?= (?:the|an?|all|its|your) ))"
+    r"(?= (?:\w+ ){1,3}(?:is|are|was|were|has|have|will|can|costs?|\w{3,}ed)\b)"
 )
 _NOT = (
     r"(?:(?:do|does|did|can|could|am|is|are|was|were|has|have|will) not"
@@ -41,8 +43,10 @@ _NOT = (
 )
 _FILLER = r"(?:\w+ly |really |seem to |able to |be |been )*"
 _KNOWING = (
-    r"(?:know|find|see|locate|answer|say|tell|determine|confirm|verify|help|assist|comment|sure|certain|aware"
-    r"|(?:provide|give|offer|have|share) (?:\w+ ){0,4}?(?:information|answer|details?|data|context|response|access))"
+    r"(?:know|find|see|locate|answer|say|tell|determine|confirm|verify|help(?! \w+ing| but)|assist|comment|sure|certain|aware"
+    r"|(?:provide|give|offer|have|share) (?:\w+ ){0,4}?"
+    r"(?:information|answer|details?|data|context|response)"
+    r"|have access to)"
 )
 _TELLING = (
     r"(?:say|mention|state|specify|contain|provide|include|cover"
@@ -57,7 +61,9 @@ _A_DOCUMENT = r"(?:the|these|this|your|my) (?:\w+ )?(?:manual|guide|handbook|pag
 _REFUSAL = re.compile(
     r"(?:(?:unfortunately|sorry|sadly|(?:i'm|i am) (?:afraid|sorry)|i apologi[sz]e"
     r"|note that|please note that|note),? )*(?:"
-    rf"(?:i|we)(?: {_NOT}|'m not|'m unable to| am unable to| was unable to| are unable to) {_FILLER}{_KNOWING}\b"
+    rf"i(?: {_NOT}|'m not|'m unable to| am unable to| was unable to) {_FILLER}{_KNOWING}\b"
+    # What "we" do not offer or share is a business's policy, and so a claim.
+    rf"|we {_NOT} {_FILLER}(?:know|find|answer|determine|have (?:enough|any|that|this) information)\b"
     rf"|(?:unable|not able|cannot|can't|not possible|impossible) (?:to )?{_FILLER}(?:answer|determine)\b"
     rf"|it(?: is|'s) (?:not possible to|impossible to) (?:answer|determine|say|tell)\b"
     rf"|(?:{THE_SOURCES}|{SOURCE_NOUN}) (?:you \w+ |i have )?"
@@ -66,14 +72,16 @@ _REFUSAL = re.compile(
     rf"|{_A_DOCUMENT} {_NOT} {_FILLER}(?:say|mention|state|specify|indicate)\b"
     rf"|(?:none|neither) of {THE_SOURCES} {_FILLER}{_TELLING}"
     rf"|(?:there(?: is|'s| are| was)|i have|i found|i see) {_NOTHING}\b|{_NOTHING} (?:is|was|are|about|on)\b"
-    rf"|[^,]{{1,120}} {_NOT} {_FILLER}{_TOLD} (?:in|by) (?:any of )?{THE_SOURCES}\W*$)"
+    rf"|(?:(?! and )[^,]){{1,120}} {_NOT} {_FILLER}{_TOLD} (?:in|by) (?:any of )?{THE_SOURCES}\W*$)"
 )
 _QUESTION_WORDS = vocabulary("what which who whom whose when where why how anything any")
 _LOADED_QUESTION = re.compile(
     r"\b(?:did|do) you know\b(?! (?:wh|how|if|your))|\b(?:aware|realize|realise|believe)\b|^\w+n't\b"
 )
 _PRESENTING = re.compile(
-    r"\b(?:here(?:'s| is| are)|following|follows?|below|these (?:are|steps))\b|\b(?:is|are|includes?):$"
+    r"^(?:(?:based on|according to|from|to|for|in)\b[^,]*, )?"
+    r"(?:here(?:'s| is| are)|(?:below|these|the following) (?:is|are)|(?:you can |please )?follow)\b"
+    r"|\b(?:is|are|includes?)(?: as follows| the following)?:$"
 )
 _OWN_CLAUSE = re.compile(r", (?:and|which|who|whose|where|while)\b|\b(?:but|because|although|since|why)\b|;")
 
@@ -94,7 +102,7 @@ def talk_of(sentence: str) -> Talk | None:
 
 
 def _clause_talk(clause: str) -> Talk | None:
-    words = WORD.findall(clause)
+    words = WORD.findall(clause.replace("feel free", "please"))
     if refusal := _REFUSAL.match(clause):
         # After its subject matter, a comma may start something new: "I don't know, maybe on Friday."
         return (

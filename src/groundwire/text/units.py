@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from groundwire.text.marks import spell_marks
 from groundwire.types import Evidence
 
 UNIT_WORDS = 55
@@ -16,12 +17,12 @@ class Unit:
     subject: str = ""
     """What it is about, where it does not say: the name of its record, or the title of its source."""
     label: str = ""
-    """The field that holds it, where it is one sentence of a longer value."""
+    """The field that holds it, where it is one sentence of a longer value; or the lead-in of its list."""
     kind: Literal["text", "field", "false", "null"] = "text"
     name: str = ""
     """For a field, its own key in words."""
 
 
 def as_sentence(text: str) -> str:
-    text = " ".join(text.split())
+    text = spell_marks(" ".join(text.split()))
     return text if text.rstrip("\"”'’)").endswith((".", "!", "?", ":", ";", ",", "。")) else f"{text}."

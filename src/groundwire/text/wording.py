@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
+from groundwire.text.marks import marks
 from groundwire.text.sentences import Range
 
 SOURCE_NOUN = (
@@ -63,7 +64,10 @@ class Wording:
 
     def plain(self) -> "Wording":
         """Without Markdown, emoji, and words that only point at the sources."""
-        unmarked = self._without_matches(_MARKUP)._without_matches(_SPACE)._without_matches(_SPACE)
+        spelled: Wording = self
+        for (start, end), words in marks(self.text):
+            spelled = spelled[:start] + Wording(words, (self.offsets[start],) * len(words)) + spelled[end:]
+        unmarked = spelled._without_matches(_MARKUP)._without_matches(_SPACE)._without_matches(_SPACE)
         stated = unmarked._without_matches(_ATTRIBUTION)._without_matches(_SPACE)
         # The 2 of "passage 2" is no fact, and no source holds it.
         for found in reversed(list(_NUMBERED_SOURCE.finditer(stated.text))):
