@@ -1,4 +1,4 @@
-"""The peak resident memory of `groundwire check` on 1,000 RAGTruth answers. Run any check first, to cache the graph."""
+"""The peak resident memory of `groundwire check` on 1,000 answers. Run any check first, to cache the graph."""
 
 import argparse
 import json
@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from groundwire.formats.public_sets import read_begin, read_summedits, read_wice
 from groundwire.formats.ragtruth import read_ragtruth
 from groundwire.training.mix import sample
 
@@ -15,7 +16,15 @@ from groundwire.training.mix import sample
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public sets (see docs/benchmarks.md)")
-    examples = sample(read_ragtruth(parser.parse_args().data / "ragtruth"), 1000)
+    data = parser.parse_args().data
+    ragtruth = (example for example in read_ragtruth(data / "ragtruth") if example.split == "test")
+    sets = (
+        ragtruth,
+        read_wice(data / "wice", "test"),
+        read_summedits(data / "summedits"),
+        read_begin(data / "begin", "test"),
+    )
+    examples = [example for rows in sets for example in sample(rows, 250)]
     with tempfile.TemporaryDirectory() as folder:
         rows, reports = Path(folder, "rows.jsonl"), Path(folder, "reports.jsonl")
         rows.write_text("".join(f"{example.case.model_dump_json()}\n" for example in examples), encoding="utf-8")

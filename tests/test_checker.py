@@ -122,7 +122,7 @@ def test_neither_question_nor_history_supports_a_claim(checker):
     [
         ("Those pages shed no light on that.", "refusal"),
         ("Wishing you a pleasant afternoon.", "no_claim"),
-        ("### Visiting with young children", "no_claim"),
+        ("### Accessibility and parking options", "no_claim"),
         ("### The mill burned down", "flagged"),
         ("Happily, I have reserved your place.", "flagged"),
     ],

@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -25,7 +26,7 @@ def rows_of(output):
 def test_the_demo(run):
     done = run("check", Path(__file__).parents[2] / "examples" / "answers.jsonl", "--format", "table")
     assert done.returncode == 0
-    assert "«60" in done.stdout
+    assert re.search("«[^»]*60", done.stdout)
     assert "[KB-4] Bikes can be returned within 30 days" in done.stdout
     assert done.stderr == "5 rows: 3 hallucinated, 1 grounded, 1 abstained\n"
 

@@ -6,7 +6,7 @@ from sklearn import metrics
 
 from groundwire import Case, Report, Sentence, Span
 from groundwire.evaluation.evaluate import evaluate
-from groundwire.evaluation.metrics import Outcome, measure
+from groundwire.evaluation.metrics import Outcome, auroc, measure
 from groundwire.text.context import fingerprints
 from groundwire.types import Example
 
@@ -27,6 +27,11 @@ def test_figures_match_scikit_learn_and_a_count_of_pairs(seed):
     ranked_right = [bad.risk > good.risk for bad in rows if bad.label for good in rows if not good.label]
     assert figures["auroc"] == pytest.approx(np.mean(ranked_right))
     assert figures["baselines"]["flag_all"]["f1"] == pytest.approx(metrics.f1_score(gold, [True] * 80))
+
+
+def test_auroc_with_ties_and_weights_matches_scikit_learn():
+    gold, risk, weights = np.random.default_rng(0).integers(0, [2, 5, 3], (60, 3)).T * 1.0
+    assert auroc(gold, risk, weights) == pytest.approx(metrics.roc_auc_score(gold, risk, sample_weight=weights))
 
 
 def test_calibration_error_by_hand():

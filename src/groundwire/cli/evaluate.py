@@ -39,7 +39,7 @@ def evaluate(
     device: options.Device = "cpu",
 ) -> None:
     """Measure a checker against gold labels, beside trivial baselines."""
-    # scikit-learn takes a second to import, which `check` should not pay.
+    # SciPy takes a second to import, which `check` should not pay.
     from groundwire.evaluation import evaluate as evaluation
     from groundwire.evaluation.tables import evaluation_tables
 

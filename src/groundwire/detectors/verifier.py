@@ -13,6 +13,8 @@ from groundwire.text.talk import Talk, clauses
 
 # Taking a claim for small talk lets it pass unchecked, so the head has to be sure.
 _SURE_OF_TALK = 0.9
+# A heading's form already speaks for it.
+_SURE_OF_LABEL = 0.7
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Verifier:
             return None
         shares = self.heads.talk_shares(found)
         if claim.may_be_label:
-            return "no_claim" if 1 - shares["claim"] >= _SURE_OF_TALK else None
+            return "no_claim" if 1 - shares["claim"] >= _SURE_OF_LABEL else None
         # The head reads the sentence as a whole, and could miss a claim in a second clause.
         if len(clauses(claim.own_text)) > 1 or shares["refusal"] + shares["courtesy"] < _SURE_OF_TALK:
             return None

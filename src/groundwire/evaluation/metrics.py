@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import spearmanr
-from sklearn.metrics import roc_auc_score
 
 Numbers = NDArray[np.floating[Any]]
 Figures = dict[str, float | None]
@@ -51,8 +50,10 @@ def decision_figures(gold: Numbers, flagged: Numbers, weights: Numbers) -> Figur
 
 
 def auroc(gold: Numbers, risk: Numbers, weights: Numbers) -> float | None:
-    has_both = weights @ gold > 0 and weights @ (1 - gold) > 0
-    return float(roc_auc_score(gold, risk, sample_weight=weights)) if has_both else None
+    """Ties count half. scikit-learn's checks its input on every call, which makes a bootstrap take minutes."""
+    rank = np.unique(risk, return_inverse=True)[1]
+    bad, good = np.bincount(rank, weights * gold), np.bincount(rank, weights * (1 - gold))
+    return _ratio(float(bad @ (good.cumsum() - good / 2)), float(bad.sum() * good.sum()))
 
 
 def calibration_error(labels: Numbers, risk: Numbers, weights: Numbers) -> float | None:

@@ -43,7 +43,8 @@ _NOT = (
 )
 _FILLER = r"(?:\w+ly |really |seem to |able to |be |been )*"
 _KNOWING = (
-    r"(?:know|find|see|locate|answer|say|tell|determine|confirm|verify|help(?! \w+ing| but)|assist|comment|sure|certain|aware"
+    r"(?:know|find|see|locate|answer|say|tell|determine|confirm|verify"
+    r"|help(?! \w+ing| but)|assist|comment|sure|certain|aware"
     r"|(?:provide|give|offer|have|share) (?:\w+ ){0,4}?"
     r"(?:information|answer|details?|data|context|response)"
     r"|have access to)"
