@@ -76,6 +76,14 @@ def test_text_stays_text_in_the_terminal(run):
     assert "[red]" in shown
 
 
+@pytest.mark.parametrize("layout", ["table", "jsonl"])
+def test_an_output_that_is_only_ascii(run, layout):
+    done = run(
+        "check", "--answer", "Zoë pays 9.", "--context", "Zoë pays 6.", "--format", layout, PYTHONIOENCODING="ascii"
+    )
+    assert re.search(r"Zo\\(xeb|u00eb)", done.stdout)
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [

@@ -1,5 +1,6 @@
 """The `groundwire` command: thin shells over the library."""
 
+import io
 import logging
 import os
 import sys
@@ -52,6 +53,8 @@ def _one_context_each(arguments: Sequence[str]) -> Iterator[str]:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("groundwire")
     log.setLevel(logging.INFO)
     log.addHandler(MessageHandler())
