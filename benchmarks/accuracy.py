@@ -91,8 +91,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public sets (see docs/benchmarks.md)")
     data = parser.parse_args().data
-    shipped = saved.load("default")
-    layers = shipped.heads.layers
+    layers = saved.load("default").heads.layers
     reader = SharedReadings(CachedReader(entailment_model(DEFAULT_MODEL), DEFAULT_MODEL), layers)
     raw = Checker("entailment", saved.Settings(DEFAULT_MODEL, Thresholds(0.5)), reader)
 
@@ -108,6 +107,7 @@ def main():
     show("ragtruth, sources set aside while tuning", brief(evaluate(set_aside)))
     show("ragtruth, entailment alone", brief(evaluate(scored(raw, [example for example, _ in results]))))
     show("verdicts unchanged by ten unrelated sources", unchanged)
+    shipped = saved.load("default")
     held_out = {
         "wice": unseen(read_wice(data / "wice", "test")),
         "summedits": sample(unseen(row for row in read_summedits(data / "summedits") if row.split == "test"), 500),

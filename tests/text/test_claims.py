@@ -28,6 +28,7 @@ def hypotheses(answer, **fields):
         ("I'm sorry, the guide doesn't say whether dogs may come.", "refusal"),
         ("It isn't stated who owns it.", "refusal"),
         ("Thanks for asking!", "no_claim"),
+        ("Absolutely, I'd love to help.", "no_claim"),
         ("I hope this helps.", "no_claim"),
         ("Would you like directions?", "no_claim"),
         ("Here are the main points:", "no_claim"),

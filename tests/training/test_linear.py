@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from groundwire.training.linear import Moments, logistic
@@ -23,9 +24,9 @@ def test_logistic_matches_scikit_learn():
     np.testing.assert_allclose(found, [*expected.coef_[0] / ROWS.std(0), *expected.intercept_], atol=2e-3)
 
 
-def test_a_rising_column_gets_no_negative_weight():
+def test_a_weight_stops_at_its_floor():
     assert logistic(ROWS, LABELS, WEIGHTS, penalty=1)[1] < 0
-    assert logistic(ROWS, LABELS, WEIGHTS, penalty=1, rising=[1])[1] == 0
+    assert logistic(ROWS, LABELS, WEIGHTS, penalty=1, floors={1: 0.25})[1] == pytest.approx(0.25)
 
 
 def test_a_strong_penalty_keeps_the_prior():

@@ -12,7 +12,7 @@ from groundwire.text.claims import Claim
 from groundwire.text.talk import Talk, clauses
 
 # Taking a claim for small talk lets it pass unchecked, so the head has to be sure.
-_SURE_OF_TALK = 0.9
+_SURE_OF_TALK = 0.95
 # A heading's form already speaks for it.
 _SURE_OF_LABEL = 0.7
 

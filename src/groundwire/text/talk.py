@@ -27,7 +27,7 @@ PRESENTING_WORDS = vocabulary(
 _COURTESY_CUE = re.compile(
     r"\b(?:hello|hi|hey|greetings|thanks?|please|welcome|sorry|apolog\w+|unfortunately|afraid|sure|certainly|of course"
     r"|absolutely|okay|ok|alright|glad|happy|pleasure|hope|luck|enjoy|goodbye|bye|cheers|regards|let me know|feel free"
-    r"|hesitate|question|good (?:morning|afternoon|evening)|have a \w+ day|if you)\b"
+    r"|(?:love|here) to (?:help|assist)|hesitate|question|good (?:morning|afternoon|evening)|have a \w+ day|if you)\b"
 )
 _DONE_OR_PROMISED = re.compile(r"\b(?:i|we)(?: have|'ve| had| will|'ll)\b(?! be (?:happy|glad))")
 _CLAUSE_BREAK = re.compile(

@@ -23,6 +23,8 @@ _SENTENCE_PENALTY = 5_000.0
 _WORD_PENALTY = 20_000.0
 # More doubt, more contradiction or more that is missing never lowers a risk.
 _FREE_SIGNALS = ("brevity", "length")
+# The probes would crowd out the model's own verdict, which holds up better in domains that they have not seen.
+_FLOORS = {"doubt": 0.1}
 _USUAL_WORD_THRESHOLD = 0.3
 _CHUNK = 256
 
@@ -58,7 +60,7 @@ def fit_heads(
         np.array([scored[index].row.label for index in known]),
         np.array([scored[index].row.weight for index in known]),
         penalty=30.0 if base else 3.0,
-        rising=[column for column, name in enumerate(names) if name not in _FREE_SIGNALS],
+        floors={column: _FLOORS.get(name, 0.0) for column, name in enumerate(names) if name not in _FREE_SIGNALS},
         prior=base.sentence_risk if base else None,
     )
     risks = sigmoid(linear(sentence_risk, signals))

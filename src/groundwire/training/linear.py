@@ -1,6 +1,6 @@
 """Weighted linear fits that can start from earlier weights, which scikit-learn's cannot be pulled towards."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,10 +53,10 @@ def logistic(
     weights: Numbers,
     *,
     penalty: float,
-    rising: Collection[int] = (),
+    floors: Mapping[int, float] | None = None,
     prior: Floats | None = None,
 ) -> Floats:
-    """Weights, bias last. The columns in `rising` can only raise the result."""
+    """Weights, bias last. `floors` gives, by column, the least that a weight may be."""
     mean, spread = rows.mean(0), np.maximum(rows.std(0), 0.05)
     design = np.column_stack([(rows - mean) / spread, np.ones(len(rows))])
     start = (
@@ -69,6 +69,7 @@ def logistic(
         value = weights @ (np.logaddexp(0, logits) - labels * logits) + pull @ moved**2 / 2
         return float(value), (weights * (expit(logits) - labels)) @ design + pull * moved
 
-    bounds = [(0, None) if column in rising else (None, None) for column in range(design.shape[1])]
+    least = {column: floor * spread[column] for column, floor in (floors or {}).items()}
+    bounds = [(least.get(column), None) for column in range(design.shape[1])]
     found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return np.append(found[:-1] / spread, found[-1] - mean @ (found[:-1] / spread)).astype(np.float32)

@@ -36,7 +36,6 @@ def public_mix(data: Path) -> list[Example]:
         *public_sets.read_wice(data / "wice", "dev"),
         *public_sets.read_wice_tokens(data / "wice", "train"),
         *sample((row for row in public_sets.read_summedits(data / "summedits") if row.split == "train"), 800),
-        *public_sets.read_begin(data / "begin", "dev"),
         *sample((example for example in short if example.hallucinated), 300),
         *sample((example for example in short if not example.hallucinated), 400),
         *sample(public_sets.read_factcg(data / "factcg"), 400),
@@ -49,6 +48,8 @@ def public_mix(data: Path) -> list[Example]:
         *sample((example for example in train if example.case.task == "QA"), 700),
         *_weighted(others, faithful=0.3, hallucinated=0.15),
         *_weighted([*minimal_pairs([*halueval, *sample(train, 300)], 500), *record_rows(500)], 0.5, 0.4),
+        # The only dialogue in the mix, and a small set.
+        *_weighted(public_sets.read_begin(data / "begin", "dev"), faithful=2.0, hallucinated=2.0),
         *_weighted(written_rows(), faithful=2.0, hallucinated=1.5),
     ]
 
