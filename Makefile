@@ -22,5 +22,5 @@ lint: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --no-compile --editable '.[dev]'
+	.venv/bin/pip install --quiet --editable '.[dev]'
 	touch $@
