@@ -2,11 +2,14 @@ import json
 import os
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from groundwire import Checker
+from groundwire import Checker, cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
@@ -81,6 +84,118 @@ def run():
         return done
 
     return command
+
+
+@pytest.fixture
+def call(monkeypatch, capsys):
+    """Runs the command in this process, which saves importing torch each time."""
+
+    def command(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["groundwire", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        stdout, stderr = capsys.readouterr()
+        return SimpleNamespace(returncode=ended.value.code, stdout=stdout, stderr=stderr)
+
+    return command
+
+
+@pytest.fixture(autouse=True)
+def own_replies(tmp_path, monkeypatch):
+    """No test sees another's cached replies, or the developer's key."""
+    monkeypatch.setattr("groundwire.models.chat.cache_root", lambda: tmp_path / "replies")
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+
+
+@pytest.fixture
+def endpoint():
+    """Starts a server on loopback. `script(body)` gives a reply's text, a list of choices, or a status and a body."""
+    servers = []
+
+    def start(script):
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                served.requests.append(body)
+                served.keys.append(self.headers["Authorization"])
+                result = script(body)
+                result = [{"message": {"content": result}}] if isinstance(result, str) else result
+                status, reply = (200, {"choices": result}) if isinstance(result, list) else result
+                content = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
+                self.send_response(status)
+                self.send_header("Content-Length", str(len(content)))
+                self.send_header("Retry-After-Ms", "1")
+                self.end_headers()
+                self.wfile.write(content)
+
+            def log_message(self, *_):
+                pass
+
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        server.handle_error = lambda *_: None
+        served = SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}/v1", requests=[], keys=[])
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        servers.append(server)
+        return served
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.fixture(scope="session")
+def tiny_language_model(tmp_path_factory):
+    """Makes a folder with a small language model of random weights, which reads a byte at a time."""
+
+    def make(architecture="chat", window=512):
+        import torch
+        import transformers
+        from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+
+        tokens = ["<pad>", "</s>", "<turn>", *sorted(pre_tokenizers.ByteLevel.alphabet())]
+        tokenizer = Tokenizer(models.BPE({token: index for index, token in enumerate(tokens)}, []))
+        tokenizer.add_special_tokens(tokens[:3])
+        tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(False), decoders.ByteLevel()
+        wrapped = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token="</s>")
+        common = {"vocab_size": len(tokens), "pad_token_id": 0, "eos_token_id": 1}
+        torch.manual_seed(0)
+        if architecture == "seq2seq":
+            shape = {"d_model": 32, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}
+            network = transformers.T5ForConditionalGeneration(transformers.T5Config(**common, **shape))
+        else:
+            shape = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
+            config = transformers.LlamaConfig(**common, **shape, max_position_embeddings=window, initializer_range=0.2)
+            network = transformers.LlamaForCausalLM(config)
+        if architecture == "chat":
+            wrapped.chat_template = (
+                "{% for turn in messages %}<turn>{{ turn.role }}: {{ turn.content }}</s>{% endfor %}"
+                "{% if add_generation_prompt %}<turn>{% endif %}"
+            )
+        folder = tmp_path_factory.mktemp(architecture)
+        network.save_pretrained(folder)
+        wrapped.save_pretrained(folder)
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def fares():
+    """Labelled rows of two tasks, half of them with a wrong price."""
+    places = ["ferry", "tram", "museum", "castle", "zoo", "garden", "pool", "theatre", "tower", "abbey", "cave", "mill"]
+    return [
+        {
+            "answer": f"The {place} costs {price + wrong * 7}.",
+            "context": f"Entry to the {place} is {price} {money}.",
+            "label": wrong,
+            "task": task,
+        }
+        for task, money in (("uk", "pounds"), ("eu", "euros"))
+        for price, place in enumerate(places, 2)
+        for wrong in (False, True)
+    ]
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from groundwire.errors import InputError
 
 Status = Literal["supported", "contradicted", "unsupported", "refusal", "no_claim", "unchecked"]
 Verdict = Literal["hallucinated", "incomplete", "grounded", "abstained"]
+AnswerUnit = Literal["sentence", "answer"]
 
 MAX_ANSWER_CHARACTERS = 200_000
 MAX_CONTEXT_CHARACTERS = 10_000_000

@@ -36,3 +36,11 @@ class Backend(Protocol):
     """How many batches are best run at once."""
 
     def run(self, batch: Batch, layers: Sequence[int]) -> Outputs: ...
+
+
+def taking_text_whole(tokenizer: Tokenizer) -> Tokenizer:
+    """It then cuts and pads nothing, and a literal "[SEP]" in someone's text is text."""
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    tokenizer.encode_special_tokens = True
+    return tokenizer

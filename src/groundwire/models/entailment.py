@@ -10,7 +10,8 @@ import numpy as np
 from tokenizers import Encoding
 
 from groundwire.errors import SetupError
-from groundwire.models.backend import Backend, Batch, Floats, Ints
+from groundwire.models.backend import Backend, Batch, Floats, Ints, taking_text_whole
+from groundwire.models.batching import length_batches
 
 _ABSENT_LOGIT = -30.0
 
@@ -18,6 +19,9 @@ _ABSENT_LOGIT = -30.0
 class Pair(NamedTuple):
     premise: str
     hypothesis: str
+
+    def turned(self) -> "Pair":
+        return Pair(self.hypothesis, self.premise)
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,10 @@ class Reading:
         raised = np.exp(self.logits - self.logits.max())
         return np.asarray(raised / raised.sum())
 
+    @property
+    def tells_contradiction(self) -> bool:
+        return bool(self.logits[2] != _ABSENT_LOGIT)
+
 
 class PairReader(Protocol):
     def fits(self, pair: Pair) -> bool: ...
@@ -49,11 +57,7 @@ class EntailmentModel:
         self.name = name
         self._backend = backend
         self._label_order = label_order(name, backend.config.get("id2label") or {})
-        self._tokenizer = backend.tokenizer
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
-        # A literal "[SEP]" in someone's text is text.
-        self._tokenizer.encode_special_tokens = True
+        self._tokenizer = taking_text_whole(backend.tokenizer)
 
     @property
     def depth(self) -> int:
@@ -67,24 +71,13 @@ class EntailmentModel:
         encodings = {pair: self._tokenizer.encode(*pair) for pair in dict.fromkeys(pairs)}
         if any(len(encoding) > self._backend.max_tokens for encoding in encodings.values()):
             raise ValueError(f"A pair is longer than the {self._backend.max_tokens} tokens that {self.name} reads.")
-        groups = list(self._batches(encodings))[::-1]
+        distinct, lengths = list(encodings), list(map(len, encodings.values()))
+        room = min(self._backend.batch_tokens, sum(lengths) / self._backend.workers)
+        groups = [[distinct[index] for index in batch] for batch in length_batches(lengths, room)][::-1]
         with ThreadPoolExecutor(self._backend.workers) as workers:
             results = workers.map(lambda group: list(self._run([encodings[pair] for pair in group], layers)), groups)
             readings = dict(zip(chain(*groups), chain(*results), strict=True))
         return [readings[pair] for pair in pairs]
-
-    def _batches(self, encodings: dict[Pair, Encoding]) -> Iterator[list[Pair]]:
-        room = min(self._backend.batch_tokens, sum(map(len, encodings.values())) / self._backend.workers)
-        group: list[Pair] = []
-        for pair in sorted(encodings, key=lambda pair: len(encodings[pair])):
-            length = len(encodings[pair])
-            too_uneven = bool(group) and length > 1.1 * len(encodings[group[0]]) + 4
-            if too_uneven or (group and length * (len(group) + 1) > room):
-                yield group
-                group = []
-            group.append(pair)
-        if group:
-            yield group
 
     def _run(self, encodings: list[Encoding], layers: Sequence[int]) -> Iterator[Reading]:
         shape = (len(encodings), max(map(len, encodings)))

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from groundwire.errors import SetupError
+
+Quantisation = Literal["none", "nf4"]
 
 
 @dataclass(frozen=True)

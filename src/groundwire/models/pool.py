@@ -1,26 +1,89 @@
 """Load each model once, on the fastest runtime that can run it."""
 
+from dataclasses import dataclass
 from functools import cache
-from threading import Lock
+from threading import RLock
+from typing import TYPE_CHECKING
 
-from groundwire.errors import SetupError
+from groundwire.errors import InputError, SetupError
 from groundwire.models.backend import Backend
-from groundwire.models.entailment import EntailmentModel, label_order
+from groundwire.models.chat import ChatModel
+from groundwire.models.endpoint import Endpoint
+from groundwire.models.entailment import EntailmentModel, PairReader, label_order
 from groundwire.models.graph_cache import has_graph_layout, model_key, read_config
-from groundwire.models.hub import ModelRef
+from groundwire.models.hub import ModelRef, Quantisation
+from groundwire.models.kinds import require_kind
+from groundwire.models.reading_cache import CachedReader
 
-_loading = Lock()
+if TYPE_CHECKING:
+    from groundwire.models.embeddings import Embedder
+    from groundwire.models.language_model import LanguageModel
+
+_loading = RLock()
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """Where models run. None of it is saved with a checker. Local models are pinned (see `hub.pinned`)."""
+
+    device: str = "cpu"
+    endpoint: Endpoint | None = None
+    keep_readings: bool = False
+
+    def entailment(self, model: ModelRef) -> PairReader:
+        reader = entailment_model(model, self.device)
+        return CachedReader(reader, model) if self.keep_readings else reader
+
+    def embedder(self, model: ModelRef) -> "Embedder":
+        require_kind(model, "the similarity detector", "encoder", "causal")
+        with _loading:
+            return _embedder(model, self.device, model_key(model))
+
+    def language_model(
+        self, model: ModelRef, adapter: str | None = None, quantisation: Quantisation = "none"
+    ) -> "LanguageModel":
+        require_kind(model, "this detector", "causal", "seq2seq")
+        with _loading:
+            return _language_model(model, self.device, adapter, quantisation, model_key(model))
+
+    def local_chat(self, model: ModelRef, adapter: str | None = None, quantisation: Quantisation = "none") -> ChatModel:
+        loaded = self.language_model(model, adapter, quantisation)
+        from groundwire.models.chat_local import LocalChat
+
+        return ChatModel(LocalChat(loaded, f"{model_key(model)} {adapter} {quantisation}"))
+
+    def remote_chat(self, model: str) -> ChatModel:
+        if self.endpoint is None:
+            raise InputError("bad_option", f"This checker asks {model} through an endpoint. Name it with --endpoint.")
+        from groundwire.models.chat_remote import RemoteChat
+
+        return ChatModel(RemoteChat(model, self.endpoint))
 
 
 def entailment_model(model: ModelRef, device: str = "cpu") -> EntailmentModel:
-    """`model` is pinned (see `hub.pinned`)."""
     with _loading:
-        return _load(model, device, model_key(model))
+        return _entailment_model(model, device, model_key(model))
 
 
 @cache
-def _load(model: ModelRef, device: str, _files: str) -> EntailmentModel:
+def _entailment_model(model: ModelRef, device: str, _files: str) -> EntailmentModel:
     return EntailmentModel(model.name, _backend(model, device))
+
+
+@cache
+def _embedder(model: ModelRef, device: str, _files: str) -> "Embedder":
+    from groundwire.models.embeddings import Embedder
+
+    return Embedder(model, device)
+
+
+@cache
+def _language_model(
+    model: ModelRef, device: str, adapter: str | None, quantisation: Quantisation, _files: str
+) -> "LanguageModel":
+    from groundwire.models.language_model import LanguageModel
+
+    return LanguageModel(model, device, adapter, quantisation)
 
 
 def _backend(model: ModelRef, device: str) -> Backend:

@@ -3,40 +3,33 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tokenizers import Tokenizer
-
-from groundwire.errors import InputError, SetupError
 from groundwire.models.backend import Batch, Outputs
 from groundwire.models.hub import ModelRef
-
-try:
-    import torch
-    import transformers
-except ImportError as error:
-    raise SetupError(
-        "missing_extra",
-        "This model or device needs torch and transformers. In groundwire's folder, run: pip install '.[train]'",
-    ) from error
+from groundwire.models.torch_loading import (
+    available_device,
+    batch_tokens,
+    load_tokenizer,
+    plain_tokenizer,
+    pretrained,
+    torch,
+    transformers,
+    window_of,
+)
 
 
 class TransformersBackend:
     workers = 1
 
     def __init__(self, model: ModelRef, device: str) -> None:
-        self._device = _available(device)
-        self.batch_tokens = 768 if self._device.type == "cpu" else 16384
-        try:
-            tokenizer = transformers.AutoTokenizer.from_pretrained(model.name, revision=model.revision)
-            # Checkpoints stored in half precision would otherwise load so, which is slow and inexact on a CPU.
-            network = transformers.AutoModelForSequenceClassification.from_pretrained(
-                model.name, revision=model.revision, dtype=torch.float32
-            )
-            self.tokenizer: Tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-            self._network = network.to(self._device).eval()
-        except Exception as error:  # Loaders raise many kinds, one for each file format.
-            raise SetupError("model_unavailable", f"transformers could not load {model.name}: {error}") from error
+        self._device = available_device(device)
+        self.batch_tokens = batch_tokens(self._device)
+        tokenizer = load_tokenizer(model)
+        # Checkpoints stored in half precision would otherwise load so, which is slow and inexact on a CPU.
+        network = pretrained(transformers.AutoModelForSequenceClassification, model, dtype=torch.float32)
+        self.tokenizer = plain_tokenizer(tokenizer)
+        self._network = network.to(self._device).eval()
         self.config: dict[str, Any] = network.config.to_dict()
-        self.max_tokens: int = min(tokenizer.model_max_length, self.config.get("max_position_embeddings") or 512)
+        self.max_tokens = window_of(tokenizer, self.config)
 
     def run(self, batch: Batch, layers: Sequence[int]) -> Outputs:
         inputs = {"input_ids": batch.ids, "attention_mask": batch.mask}
@@ -52,14 +45,3 @@ class TransformersBackend:
             states = result.hidden_states
             summary = states[-1][:, 0]
         return Outputs(result.logits.cpu().numpy(), summary.cpu().numpy(), [states[n].cpu().numpy() for n in layers])
-
-
-def _available(name: str) -> torch.device:
-    try:
-        device = torch.device(name)
-    except RuntimeError as error:
-        raise InputError("bad_option", f"Unknown device {name!r}. Use cpu, cuda, cuda:N or mps.") from error
-    counts = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
-    if (device.index or 0) >= counts.get(device.type, 0):
-        raise SetupError("no_device", f"torch finds no {name} device on this machine. Use the device cpu.")
-    return device

@@ -9,11 +9,11 @@ from groundwire.text.citations import Citation, citations
 from groundwire.text.context import Context
 from groundwire.text.literals import Literals
 from groundwire.text.markdown import Segment, segments
-from groundwire.text.sentences import Range, split_pieces
+from groundwire.text.sentences import Range, split_pieces, trimmed
 from groundwire.text.talk import COURTESY_WORDS, PRESENTING_WORDS, only_presents, talk_of
 from groundwire.text.terms import AUXILIARIES, PRONOUN_OPENING, WORD, Term, keys_of, terms
 from groundwire.text.wording import ADDED, Wording
-from groundwire.types import Case, Status
+from groundwire.types import AnswerUnit, Case, Status
 
 _CLAIM_WORDS = 70
 _TOPIC_TERMS = 150
@@ -40,6 +40,12 @@ class Claim:
     """If set, only these sources count."""
     may_be_talk: bool = False
     may_be_label: bool = False
+    whole: bool = False
+    """The whole answer as it was given, to be held against the whole context."""
+
+    @property
+    def text(self) -> str:
+        return self.wording.text
 
     @cached_property
     def terms(self) -> list[Term]:
@@ -78,7 +84,11 @@ class Statement:
         return is_alone or held >= 0.15 * sum(term.rarity for _, term in own)
 
 
-def statements(case: Case, context: Context) -> list[Statement]:
+def statements(case: Case, context: Context, unit: AnswerUnit = "sentence") -> list[Statement]:
+    if unit == "answer":
+        start, end = trimmed(case.answer, 0, len(case.answer))
+        claim = Claim(case, context, Wording(case.answer[start:end], tuple(range(start, end))), whole=True)
+        return [Statement((start, end), [claim])] if start < end else []
     reader = _AnswerReader(case, context)
     return [reader.read(segment) for segment in segments(case.answer)]
 

@@ -152,3 +152,18 @@ def premise(claim: Claim, units: Iterable[int]) -> str:
         parts.append(unit.wording)
         subject, label = unit.subject, unit.label
     return respell(" ".join(parts), claim.wording.text)
+
+
+def whole_context(claim: Claim) -> str:
+    """All the sources that count for the claim, as one text. Prose stands as it was given."""
+    context, parts = claim.context, []
+    for source in context.sources:
+        units = context.units_of.get(source.index, [])
+        if units and (claim.cited is None or source.index in claim.cited):
+            is_prose = not source.title and all(
+                context.units[unit].kind == "text" and context.units[unit].quote.path is None for unit in units
+            )
+            parts.append(
+                source.content.strip() if is_prose and isinstance(source.content, str) else premise(claim, units)
+            )
+    return "\n".join(parts)

@@ -1,0 +1,146 @@
+"""A local causal or sequence-to-sequence model: its prompts, and the probabilities that it gives to a text."""
+
+import inspect
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from threading import RLock
+from typing import Any
+
+from groundwire.errors import SetupError
+from groundwire.models.batching import length_batches
+from groundwire.models.extras import needs_extra
+from groundwire.models.hub import ModelRef, Quantisation
+from groundwire.models.kinds import kind_of
+from groundwire.models.logprobs import TokenScore
+from groundwire.models.torch_loading import (
+    available_device,
+    batch_tokens,
+    failing_as,
+    load_tokenizer,
+    padded,
+    plain_tokenizer,
+    pretrained,
+    torch,
+    transformers,
+)
+from groundwire.text.prompts import Message
+
+# T5 has relative positions and so no limit of its own. This is the one that UniEval gives it.
+_RELATIVE_WINDOW = 1024
+
+
+class LanguageModel:
+    def __init__(self, model: ModelRef, device: str, adapter: str | None, quantisation: Quantisation) -> None:
+        self.name = model.name
+        self.device = available_device(device)
+        self.batch_tokens = batch_tokens(self.device)
+        self.is_seq2seq = kind_of(model) == "seq2seq"
+        self.tokenizer = load_tokenizer(model)
+        self.network = self._network(model, adapter, quantisation)
+        config = self.network.config.get_text_config()
+        self.window: int = getattr(config, "max_position_embeddings", None) or _RELATIVE_WINDOW
+        self._plain = plain_tokenizer(self.tokenizer)
+        specials = {token.content for token in self._plain.get_added_tokens_decoder().values() if token.special}
+        self._special = re.compile("|".join(map(re.escape, sorted(specials))) or "(?!)")
+        self._using = RLock()
+
+    def _network(self, model: ModelRef, adapter: str | None, quantisation: Quantisation) -> Any:
+        dtype = torch.float32 if self.device.type == "cpu" else "auto"
+        options: dict[str, Any] = {"dtype": dtype, "device_map": {"": self.device}}
+        if quantisation == "nf4":
+            with needs_extra("train", "NF4"):
+                import bitsandbytes  # noqa: F401
+            options["quantization_config"] = transformers.BitsAndBytesConfig(  # type: ignore[no-untyped-call]
+                load_in_4bit=True,
+                bnb_4bit_quant_type="nf4",
+                bnb_4bit_use_double_quant=True,
+                bnb_4bit_compute_dtype=torch.float32 if self.device.type == "cpu" else torch.bfloat16,
+            )
+        kind = transformers.AutoModelForSeq2SeqLM if self.is_seq2seq else transformers.AutoModelForCausalLM
+        network = pretrained(kind, model, **options)
+        self._trims_logits = "logits_to_keep" in inspect.signature(network.forward).parameters
+        if adapter:
+            with needs_extra("train", "A tuned judge"):
+                from peft import PeftModel
+            with failing_as("checker_damaged", f"The adapter in {adapter} did not load"):
+                network = PeftModel.from_pretrained(network, adapter)
+        return network.eval()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with self._using, torch.inference_mode(), failing_as("model_failed", f"{self.name} failed"):
+            yield
+
+    def text_ids(self, text: str) -> list[int]:
+        """With no special token, even where the text spells one."""
+        return list(self._plain.encode(text, add_special_tokens=False).ids)
+
+    def prompt_ids(self, messages: Sequence[Message]) -> list[int]:
+        """Up to where the reply starts. A model with no chat template gets the texts alone."""
+        if self.tokenizer.chat_template and messages:
+            # Users' text must not be able to end its own turn.
+            turns = [
+                {"role": role, "content": self._special.sub(lambda found: f"{found[0][0]} {found[0][1:]}", content)}
+                for role, content in messages
+            ]
+            with self._using, failing_as("model_failed", f"The chat template of {self.name} failed"):
+                text = self.tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
+                return list(self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
+        text = "\n\n".join(message.content for message in messages)
+        ids = self._plain.encode(f"{text}\n" if text and not self.is_seq2seq else text).ids
+        return list(ids) or [self.tokenizer.bos_token_id or self.tokenizer.eos_token_id or 0]
+
+    def fits(self, prompt: int, reply: int) -> bool:
+        return (max(prompt, reply) if self.is_seq2seq else prompt + reply) <= self.window
+
+    def reply_logits(self, prompts: Sequence[list[int]], replies: Sequence[list[int]]) -> list[torch.Tensor]:
+        """By teacher forcing: for each token of each reply, the logits that predict it."""
+        if self.is_seq2seq:
+            start = self.network.generation_config.decoder_start_token_id
+            decoder = padded([[start, *reply[:-1]] for reply in replies], self.device)["input_ids"]
+            logits = self.network(**padded(prompts, self.device), decoder_input_ids=decoder, use_cache=False).logits
+            return [row[: len(reply)].float() for row, reply in zip(logits, replies, strict=True)]
+        batch = padded([prompt + reply[:-1] for prompt, reply in zip(prompts, replies, strict=True)], self.device)
+        width = batch["input_ids"].shape[1]
+        # Logits for all of a long prompt would take gigabytes.
+        trim = {"logits_to_keep": width - min(map(len, prompts)) + 1} if self._trims_logits else {}
+        logits = self.network(**batch, **trim, use_cache=False).logits
+        starts = [len(prompt) - 1 - (width - logits.shape[1]) for prompt in prompts]
+        return [row[at : at + len(reply)].float() for row, at, reply in zip(logits, starts, replies, strict=True)]
+
+    def next_token_shares(self, prompts: Sequence[list[int]], options: list[int]) -> list[list[float]]:
+        """For each prompt, the probabilities of these tokens as the first of the reply, among themselves."""
+        found = dict(self._forced(prompts, [options[:1]] * len(prompts), options))
+        return [found[index][0].softmax(0).tolist() for index in range(len(prompts))]
+
+    def token_scores(self, prompts: Sequence[list[int]], answers: Sequence[str]) -> list[list[TokenScore]]:
+        """How likely each token of each given answer is, as far as the window reaches."""
+        encoded = [self._plain.encode(answer, add_special_tokens=False) for answer in answers]
+        fitting = [at for at, one in enumerate(encoded) if len(one) and self.fits(len(prompts[at]), 1)]
+        for at in fitting:
+            encoded[at].truncate(self.window - (0 if self.is_seq2seq else len(prompts[at])))
+        scores: list[list[TokenScore]] = [[] for _ in answers]
+        for index, logits in self._forced([prompts[at] for at in fitting], [encoded[at].ids for at in fitting]):
+            encoding, shares = encoded[fitting[index]], logits.softmax(1)
+            own, entropy = shares[range(len(encoding)), encoding.ids].tolist(), torch.special.entr(shares).sum(1)
+            scores[fitting[index]] = [
+                TokenScore(*place, probability, spread)
+                for place, probability, spread in zip(encoding.offsets, own, entropy.tolist(), strict=True)
+            ]
+        return scores
+
+    def _forced(
+        self, prompts: Sequence[list[int]], replies: Sequence[list[int]], columns: list[int] | None = None
+    ) -> Iterator[tuple[int, torch.Tensor]]:
+        lengths = [len(prompt) + len(reply) for prompt, reply in zip(prompts, replies, strict=True)]
+        for batch in length_batches(lengths, self.batch_tokens):
+            with self.running():
+                found = self.reply_logits([prompts[at] for at in batch], [replies[at] for at in batch])
+            for index, logits in zip(batch, found, strict=True):
+                yield index, self.checked(logits[:, columns] if columns else logits)
+
+    def checked(self, logits: torch.Tensor) -> torch.Tensor:
+        if logits.isnan().any():
+            raise SetupError("model_failed", f"{self.name} gave values that are not numbers. Its weights are damaged.")
+        return logits

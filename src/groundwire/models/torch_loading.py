@@ -1,0 +1,76 @@
+"""What loading any model through transformers has in common. Remote code is never run."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from tokenizers import Tokenizer
+
+from groundwire.errors import GroundwireError, InputError, SetupError
+from groundwire.models.backend import taking_text_whole
+from groundwire.models.extras import needs_extra
+from groundwire.models.hub import ModelRef
+
+with needs_extra("train", "This model or device"):
+    import torch
+    import transformers
+
+# Other modules take these from here, so that a missing extra gives one message wherever it is first met.
+__all__ = ["torch", "transformers"]
+
+
+def available_device(name: str) -> torch.device:
+    try:
+        device = torch.device(name)
+    except RuntimeError as error:
+        raise InputError("bad_option", f"Unknown device {name!r}. Use cpu, cuda, cuda:N or mps.") from error
+    counts = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
+    if (device.index or 0) >= counts.get(device.type, 0):
+        raise SetupError("no_device", f"torch finds no {name} device on this machine. Use the device cpu.")
+    return device
+
+
+def batch_tokens(device: torch.device) -> int:
+    return 768 if device.type == "cpu" else 16384
+
+
+@contextmanager
+def failing_as(code: str, message: str) -> Iterator[None]:
+    """torch and the loaders raise many kinds of error, with no base but Exception."""
+    try:
+        yield
+    except GroundwireError:
+        raise
+    except Exception as error:
+        raise SetupError(code, f"{message}: {error}") from error
+
+
+def pretrained(kind: Any, model: ModelRef, **options: Any) -> Any:
+    """`kind` is one of transformers' Auto classes."""
+    with failing_as("model_unavailable", f"transformers could not load {model.name}"):
+        return kind.from_pretrained(model.name, revision=model.revision, trust_remote_code=False, **options)
+
+
+def load_tokenizer(model: ModelRef) -> Any:
+    return pretrained(transformers.AutoTokenizer, model)
+
+
+def plain_tokenizer(tokenizer: Any) -> Tokenizer:
+    return taking_text_whole(Tokenizer.from_str(tokenizer.backend_tokenizer.to_str()))
+
+
+def window_of(tokenizer: Any, config: dict[str, Any]) -> int:
+    """For a classifier."""
+    return int(min(tokenizer.model_max_length, config.get("max_position_embeddings") or 512))
+
+
+def padded(
+    rows: Sequence[Sequence[int]], device: torch.device, *, left: bool = False, padding: int = 0
+) -> dict[str, torch.Tensor]:
+    """Token ids and their attention mask."""
+    width = max(map(len, rows))
+    ids, mask = (torch.full((len(rows), width), value) for value in (padding, 0))
+    for index, row in enumerate(rows):
+        place = slice(width - len(row), width) if left else slice(len(row))
+        ids[index, place], mask[index, place] = torch.tensor(row), 1
+    return {"input_ids": ids.to(device), "attention_mask": mask.to(device)}
