@@ -8,14 +8,17 @@ from random import Random
 from statistics import mean
 
 from groundwire import Checker, saved
-from groundwire.decide import Thresholds
+from groundwire.choose import choose
+from groundwire.detectors.verifier import VerifierSettings
 from groundwire.evaluation.evaluate import evaluate
 from groundwire.formats.public_sets import read_begin, read_summedits, read_wice, stable_share
 from groundwire.models.hub import DEFAULT_MODEL
 from groundwire.models.pool import entailment_model
 from groundwire.models.reading_cache import CachedReader
+from groundwire.settings import Member, Settings
 from groundwire.text.context import fingerprints
-from groundwire.training.fit_heads import FOLDS, fit_heads, folds_of
+from groundwire.training.fit_heads import fit_heads
+from groundwire.training.folds import FOLDS, folds_of
 from groundwire.training.mix import public_mix, sample
 from groundwire.training.table import answer_rows
 from groundwire.training.talk_head import fit_talk, talk_states
@@ -25,11 +28,12 @@ NOISY_ANSWERS = 300
 
 
 class SharedReadings:
-    """Lets the raw entailment baseline use the readings that the verifier has cached."""
+    """A runtime in which the raw entailment baseline uses the readings that the verifier has cached."""
 
     def __init__(self, reader, layers):
         self.fits = reader.fits
         self.read = lambda pairs, _layers=(): reader.read(pairs, layers)
+        self.entailment = lambda _model: self
 
 
 def scored(checker, examples):
@@ -53,12 +57,13 @@ def ragtruth_out_of_fold(mix, reader, layers):
         (group, source) for group, case in {row.group: row.case for row in tests}.items() for source in case.context
     ]
     noisy_ids = {example.case.id for example in sample(tests, NOISY_ANSWERS)}
-    folds = folds_of(rows, "outer")
+    folds = folds_of([row.example for row in rows], "outer")
     results, unchanged = [], defaultdict(list)
     for fold in range(FOLDS):
         kept = [row for row, place in zip(rows, folds, strict=True) if place != fold]
         heads, thresholds = fit_heads(kept, layers, fit_talk(written, kept))
-        checker = Checker("fold", saved.Settings(DEFAULT_MODEL, thresholds, heads), reader)
+        verifier = VerifierSettings(model=DEFAULT_MODEL.name, revision=DEFAULT_MODEL.revision, heads=heads)
+        checker = Checker("fold", Settings((Member("verifier", verifier),), thresholds), reader)
         held = [row.example for row, place in zip(rows, folds, strict=True) if place == fold]
         results += (plain := scored(checker, [example for example in held if example.split == "test"]))
         before = [(example, report) for example, report in plain if example.case.id in noisy_ids]
@@ -91,9 +96,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public sets (see docs/benchmarks.md)")
     data = parser.parse_args().data
-    layers = saved.load("default").heads.layers
+    layers = saved.load("default").members[0].detector.heads.layers
     reader = SharedReadings(CachedReader(entailment_model(DEFAULT_MODEL), DEFAULT_MODEL), layers)
-    raw = Checker("entailment", saved.Settings(DEFAULT_MODEL, Thresholds(0.5)), reader)
+    raw = Checker(*choose("default", ["entailment"]), reader)
 
     def unseen(examples):
         return [row for row in examples if shipped.training_contexts.isdisjoint(fingerprints(row.case.context))]

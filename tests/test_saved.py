@@ -52,11 +52,11 @@ def test_a_later_format_asks_for_an_upgrade(folder):
 
 
 def test_a_failed_save_leaves_the_old_checker_whole(folder):
-    before = saved.load(str(folder)).fingerprint
+    before = saved.fingerprint(saved.load(str(folder)))
     (folder / "checker.json.partial").mkdir()
     with pytest.raises(SetupError, match="Could not write"):
         Checker.load(detector="entailment").save(folder)
-    assert saved.load(str(folder)).fingerprint == before
+    assert saved.fingerprint(saved.load(str(folder))) == before
 
 
 def test_saving_into_a_folder_of_other_files_is_refused(tmp_path, checker):
@@ -66,6 +66,6 @@ def test_saving_into_a_folder_of_other_files_is_refused(tmp_path, checker):
 
 
 def test_in_the_default_more_contradiction_never_lowers_a_risk():
-    heads = saved.load("default").heads
+    heads = saved.load("default").members[0].detector.heads
     weights = dict(zip(heads.signal_names, heads.sentence_risk, strict=False))
     assert min(weights[name] for name in weights if name.startswith(("contradiction", "doubt"))) >= 0

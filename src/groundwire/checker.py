@@ -1,7 +1,7 @@
 """Cases in, reports out."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from os import PathLike, fspath
@@ -9,72 +9,55 @@ from pathlib import Path
 from typing import Any, Literal, Self, overload
 
 from groundwire import saved
-from groundwire.decide import Thresholds, citation_warnings, decide_sentence, decide_verdict
-from groundwire.detectors.base import Detector, Finding
-from groundwire.detectors.entailment import Entailment
-from groundwire.detectors.verifier import Verifier
+from groundwire.choose import choose
+from groundwire.decide import Examined, decide_report, decide_sentences
+from groundwire.detectors.base import Detector
 from groundwire.errors import InputError
-from groundwire.models.entailment import PairReader
-from groundwire.models.hub import model_ref, pinned
-from groundwire.models.pool import entailment_model
-from groundwire.text.claims import Claim, Statement, statements
+from groundwire.models.endpoint import Endpoint
+from groundwire.models.pool import Runtime
+from groundwire.panel import Findings, Panel
+from groundwire.settings import Settings
+from groundwire.text.claims import Claim, statements
 from groundwire.text.context import Context
-from groundwire.types import Case, CheckerStamp, Report, ReportWarning, RowError, Sentence
+from groundwire.types import Case, CheckerStamp, Report, RowError
 
 _BATCH_CLAIMS = 128
 _BATCH_CASES = 64
 _BATCH_UNITS = 50_000
 
 
-@dataclass(frozen=True)
-class _Job:
-    id: str
-    case: Case
-    context: Context
-    statements: list[Statement]
-
-
 class Checker:
     """Checks answers against their sources. Make one with `Checker.load`. It can be shared between threads."""
 
-    def __init__(self, name: str, settings: saved.Settings, reader: PairReader) -> None:
+    def __init__(self, name: str, settings: Settings, runtime: Runtime) -> None:
         self._settings = settings
-        self._stamp = CheckerStamp(name=name, fingerprint=settings.fingerprint)
-        self._detector: Detector = Verifier(reader, settings.heads) if settings.heads else Entailment(reader)
+        self._panel = Panel(settings, runtime)
+        self._stamp = CheckerStamp(name=name, fingerprint=saved.fingerprint(settings))
 
     @classmethod
     def load(
         cls,
         name: str | PathLike[str] = "default",
         *,
-        detector: str | None = None,
-        model: str | None = None,
+        detector: str | Detector | Sequence[str | Detector] | None = None,
+        model: str | Sequence[str] | None = None,
         threshold: float | None = None,
         device: str = "cpu",
+        unit: Literal["sentence", "answer"] | None = None,
+        endpoint: str | Endpoint | None = None,
     ) -> Self:
-        """Load a preset, or a saved checker's folder, and its model.
+        """Load a preset, or a saved checker's folder, and its models.
 
-        `detector="entailment"` uses the model's own verdict with no fitted heads, and then `model` may be any
-        entailment checkpoint. `threshold` is the risk at which a sentence is flagged.
+        `detector` puts one detector or several in the place of the checker's own, and `model` is for that one.
+        `threshold` is the risk at which a sentence is flagged. With `unit="answer"` the whole answer is one claim.
+        `endpoint` is the OpenAI-compatible server that the judge and consistency detectors then ask.
         """
-        settings = saved.load(fspath(name))
-        label = Path(name).resolve().name
-        if detector not in (None, "verifier", "entailment"):
-            raise InputError("bad_option", f"Unknown detector {detector!r}. Use verifier or entailment.")
-        if threshold is not None and not 0 < threshold <= 1:
-            raise InputError("bad_option", f"The threshold must be above 0 and at most 1, not {threshold}.")
-        chosen = model_ref(model) if model else settings.model
-        if detector == "entailment" or (detector is None and chosen.name != settings.model.name):
-            settings, label = saved.Settings(pinned(chosen), Thresholds(0.5)), "entailment"
-        elif detector == "verifier" and (not settings.heads or chosen.name != settings.model.name):
-            raise InputError(
-                "bad_option",
-                f"The checker {label} has no verifier heads for {chosen.name}. "
-                "Fit them with `groundwire train verifier`, or use the entailment detector.",
-            )
-        if threshold is not None:
-            settings = replace(settings, thresholds=replace(settings.thresholds, sentence=threshold))
-        return cls(label, settings, entailment_model(settings.model, device))
+        runtime = Runtime(device, Endpoint(endpoint) if isinstance(endpoint, str) else endpoint)
+        models = [fspath(one) for one in _listed(model or None)]
+        label, settings = choose(
+            fspath(name), _listed(detector), models, threshold=threshold, unit=unit, has_endpoint=endpoint is not None
+        )
+        return cls(label, settings, runtime)
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Pin this checker, heads and threshold included, against later releases."""
@@ -85,7 +68,7 @@ class Checker:
         if isinstance(answer, Case) and (context is not None or question is not None or fields):
             raise InputError("bad_option", "Give a Case, or an answer with its fields, but not both.")
         case = answer if isinstance(answer, Case) else Case(answer, context, question, **fields)
-        return self._reports([_job(case, "1")])[0]
+        return self._report(self._examine([_job(case, "1", self._settings)])[0])
 
     @overload
     def check_many(
@@ -106,67 +89,55 @@ class Checker:
         """
         if errors not in ("raise", "report"):
             raise InputError("bad_option", f'`errors` is "raise" or "report", not {errors!r}.')
-        for batch in _batches(_jobs(cases, errors)):
-            reports = iter(self._reports([job for job in batch if isinstance(job, _Job)]))
-            yield from (next(reports) if isinstance(job, _Job) else job for job in batch)
+        for batch in _batches(_jobs(cases, errors, self._settings)):
+            examined = iter(self._examine([job for job in batch if isinstance(job, Examined)]))
+            yield from (self._report(next(examined)) if isinstance(job, Examined) else job for job in batch)
 
-    def _reports(self, jobs: list[_Job]) -> list[Report]:
-        thresholds = self._settings.thresholds
-        located = [(job, statement) for job in jobs for statement in job.statements]
-        findings = self._find([statement.claims for _, statement in located])
-        sentences = [
-            decide_sentence(job.case.answer, statement, found, thresholds, self._detector.name)
-            for (job, statement), found in zip(located, findings, strict=True)
-        ]
-        from_cited = self._find(
-            [
-                statement.cited_claims() if sentence.status == "supported" else []
-                for (_, statement), sentence in zip(located, sentences, strict=True)
-            ]
-        )
-        decided = zip(sentences, from_cited, strict=True)
-        return [self._report(job, list(islice(decided, len(job.statements)))) for job in jobs]
+    def _report(self, item: Examined) -> Report:
+        return decide_report(item, self._settings, self._stamp)
 
-    def _find(self, groups: Sequence[Sequence[Claim]]) -> list[list[Finding]]:
-        claims = [claim for group in groups for claim in group]
-        # A very long answer is read a part at a time, so that its states are never all in memory.
-        step = 2 * _BATCH_CLAIMS
-        found = (
-            item for start in range(0, len(claims), step) for item in self._detector.find(claims[start : start + step])
-        )
-        return [list(islice(found, len(group))) for group in groups]
+    def _examine(self, jobs: list[Examined]) -> list[Examined]:
+        found = self._find([[statement.claims for statement in job.statements] for job in jobs])
+        jobs = [replace(job, findings=findings) for job, findings in zip(jobs, found, strict=True)]
+        found = self._find([self._cited_claims(job) for job in jobs])
+        return [replace(job, from_cited=findings) for job, findings in zip(jobs, found, strict=True)]
 
-    def _report(self, job: _Job, decided: list[tuple[Sentence, list[Finding]]]) -> Report:
-        sentences = [sentence for sentence, _ in decided]
-        warnings = []
-        if not job.context.units:
-            warnings.append(ReportWarning(code="no_sources", message="The context is empty, so it supports no claim."))
-        for index, (statement, (sentence, from_cited)) in enumerate(zip(job.statements, decided, strict=True)):
-            warnings += citation_warnings(index, statement, sentence, from_cited, self._settings.thresholds.sentence)
-        verdict, risk = decide_verdict(sentences)
-        return Report(
-            id=job.id,
-            verdict=verdict,
-            risk=risk,
-            warnings=warnings,
-            metadata=job.case.metadata,
-            checker=self._stamp,
-            sentences=sentences,
-        )
+    def _cited_claims(self, job: Examined) -> list[list[Claim]]:
+        groups = [statement.cited_claims() for statement in job.statements]
+        if not any(groups):
+            return groups
+        decided = zip(groups, decide_sentences(job, self._settings), strict=True)
+        return [group if sentence.status == "supported" else [] for group, sentence in decided]
+
+    def _find(self, answers: list[list[list[Claim]]]) -> list[list[list[Findings]]]:
+        found = iter(self._panel.find([claim for groups in answers for group in groups for claim in group]))
+        return [[list(islice(found, len(group))) for group in groups] for groups in answers]
 
 
-def _job(case: Case, default_id: str) -> _Job:
-    context = Context(case.sources())
-    return _Job(default_id if case.id is None else case.id, case, context, statements(case, context))
+def examine(checker: Checker, cases: Iterable[Case]) -> Iterator[Examined]:
+    """What the detectors find, before anything is decided."""
+    for batch in _batches(_jobs(cases, "raise", checker._settings)):
+        yield from checker._examine([job for job in batch if isinstance(job, Examined)])
 
 
-def _jobs(cases: Iterable[object], errors: str) -> Iterator[_Job | RowError]:
+def _listed(given: object) -> list[Any]:
+    if isinstance(given, Sequence) and not isinstance(given, str):
+        return list(given)
+    return [] if given is None else [given]
+
+
+def _job(case: Case, default_id: str, settings: Settings) -> Examined:
+    context = Context(case.sources() if settings.needs_context(case) else case.context or [])
+    return Examined(default_id if case.id is None else case.id, case, context, statements(case, context, settings.unit))
+
+
+def _jobs(cases: Iterable[object], errors: str, settings: Settings) -> Iterator[Examined | RowError]:
     for number, given in enumerate(cases, 1):
         try:
             if isinstance(given, RowError):
                 yield given
             elif isinstance(given, Case) or (isinstance(given, Mapping) and all(type(key) is str for key in given)):
-                yield _job(given if isinstance(given, Case) else Case(**given), str(number))
+                yield _job(given if isinstance(given, Case) else Case(**given), str(number), settings)
             else:
                 raise InputError("bad_row", f"expected a Case or a mapping of field names, got {type(given).__name__}.")
         except InputError as error:
@@ -176,14 +147,14 @@ def _jobs(cases: Iterable[object], errors: str) -> Iterator[_Job | RowError]:
             yield RowError.of(str(number if given_id is None else given_id), error)
 
 
-def _batches(jobs: Iterator[_Job | RowError]) -> Iterator[list[_Job | RowError]]:
+def _batches(jobs: Iterator[Examined | RowError]) -> Iterator[list[Examined | RowError]]:
     """Batches start small and grow, so that the first report comes quickly."""
-    batch: list[_Job | RowError] = []
+    batch: list[Examined | RowError] = []
     most_cases, claims, units = 1, 0, 0
     try:
         for job in jobs:
             batch.append(job)
-            if isinstance(job, _Job):
+            if isinstance(job, Examined):
                 claims, units = claims + len(job.statements), units + len(job.context.units)
             if len(batch) >= most_cases or claims >= _BATCH_CLAIMS or units >= _BATCH_UNITS:
                 yield batch
@@ -193,11 +164,6 @@ def _batches(jobs: Iterator[_Job | RowError]) -> Iterator[list[_Job | RowError]]
         yield batch
         raise
     yield batch
-
-
-def training_contexts(checker: Checker) -> frozenset[str]:
-    """Fingerprints of the sources that the checker was fitted on."""
-    return checker._settings.training_contexts
 
 
 @cache

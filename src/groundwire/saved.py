@@ -1,57 +1,34 @@
-"""A checker on disk: `checker.json`, and its heads in one safetensors file. docs/training.md describes the format."""
+"""A checker on disk: `checker.json`, heads in safetensors files, and tuned models. See docs/saved-checkers.md."""
 
 import hashlib
 import json
 import os
 import re
-from dataclasses import dataclass
+import shutil
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
 from pydantic import BaseModel, Field, ValidationError
 
-from groundwire.decide import Thresholds
+from groundwire import disk
+from groundwire.detectors.catalogue import HEADS, KINDS
 from groundwire.detectors.features import RECIPE
-from groundwire.detectors.heads import WORD_SIGNALS, Heads
+from groundwire.ensemble import Ensemble
 from groundwire.errors import InputError, SetupError
-from groundwire.models.hub import ModelRef
+from groundwire.settings import Member, Settings, Thresholds
+from groundwire.types import AnswerUnit
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PRESETS = Path(__file__).parent / "presets"
 _SETTINGS = "checker.json"
-_OWN_FILE = re.compile(r"heads-[0-9a-f]{12}\.safetensors(?:\.partial)?|checker\.json\.partial")
-_TENSORS = ("sentence_probe", "word_probe", "sentence_risk", "word_risk", "talk")
-
-
-@dataclass(frozen=True)
-class Settings:
-    """All that decides a checker's reports. Without heads, the detector is the entailment model alone."""
-
-    model: ModelRef
-    thresholds: Thresholds
-    heads: Heads | None = None
-    training_contexts: frozenset[str] = frozenset()
-
-    @property
-    def fingerprint(self) -> str:
-        file, _ = _encoded(self)
-        return hashlib.sha256(file.model_dump_json(exclude={"training_contexts"}).encode()).hexdigest()[:8]
-
-
-class _HeadsEntry(BaseModel):
-    file: str = Field(pattern=r"^heads-[0-9a-f]{12}\.safetensors$")
-    layers: list[int]
-    sentence_signals: list[str]
-    word_signals: list[str]
-
-
-class _DetectorEntry(BaseModel):
-    kind: Literal["verifier", "entailment"]
-    model: str
-    revision: str | None
-    heads: _HeadsEntry | None
+_HEADS_FILE = re.compile(r"heads-[0-9a-f]{12}\.safetensors")
+_TUNED_FOLDER = re.compile(r"model-[0-9a-f]{12}")
+_OWN_FILE = re.compile(rf"(?:{_HEADS_FILE.pattern}|{_TUNED_FOLDER.pattern})(?:\.partial)?|checker\.json\.partial")
+_MODEL_FIELDS = ("model", "adapter", "judge")
+_Parts = dict[str, bytes | Path]
+"""What lies beside `checker.json`, by name: heads, and folders to copy."""
 
 
 class _File(BaseModel):
@@ -59,88 +36,122 @@ class _File(BaseModel):
     recipe: int
     threshold: float = Field(gt=0, le=1)
     word_threshold: float = Field(ge=0, le=1)
-    detectors: tuple[_DetectorEntry]
+    unit: AnswerUnit = "sentence"
+    detectors: list[dict[str, Any]] = Field(min_length=1)
+    ensemble: Ensemble | None = None
     training_contexts: str
+
+
+def fingerprint(settings: Settings) -> str:
+    file, _ = _encoded(settings)
+    for entry in file.detectors:
+        entry.pop("training_contexts", None)
+    text = file.model_dump_json(exclude={"training_contexts"}, exclude_unset=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+def tuned_name(folder: Path) -> str:
+    """A model in a folder of this name belongs to its checker, and is copied whenever that is saved."""
+    checksum = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        with path.open("rb") as file:
+            checksum.update(hashlib.file_digest(file, "sha256").digest())
+    return f"model-{checksum.hexdigest()[:12]}"
 
 
 def _heads_name(tensors: bytes) -> str:
     return f"heads-{hashlib.sha256(tensors).hexdigest()[:12]}.safetensors"
 
 
-def _encoded(settings: Settings) -> tuple[_File, bytes]:
-    tensors, entry = b"", None
-    if heads := settings.heads:
-        tensors = safetensors.numpy.save({name: np.ascontiguousarray(getattr(heads, name)) for name in _TENSORS})
-        entry = _HeadsEntry(
-            file=_heads_name(tensors),
-            layers=list(heads.layers),
-            sentence_signals=list(heads.signal_names),
-            word_signals=list(WORD_SIGNALS),
-        )
-    model = settings.model
-    detector = _DetectorEntry(
-        kind="verifier" if entry else "entailment", model=model.name, revision=model.revision, heads=entry
-    )
-    file = _File(
-        format_version=FORMAT_VERSION,
-        recipe=RECIPE,
-        threshold=settings.thresholds.sentence,
-        word_threshold=settings.thresholds.word,
-        detectors=(detector,),
-        training_contexts=" ".join(sorted(settings.training_contexts)),
-    )
-    return file, tensors
+def _entry(member: Member, parts: _Parts) -> dict[str, Any]:
+    entry = {"name": member.name, "kind": member.detector.kind}
+    entry |= member.detector.model_dump(mode="json", exclude={"heads", "detector"})
+    for field in _MODEL_FIELDS:
+        if (path := Path(entry.get(field) or "")).is_absolute() and _TUNED_FOLDER.fullmatch(path.name):
+            parts[path.name], entry[field] = path, f"./{path.name}"
+    more: dict[str, Any] = {"tasks": list(member.tasks), "training_contexts": _in_a_line(member.training_contexts)}
+    if heads := getattr(member.detector, "heads", None):
+        tensors = safetensors.numpy.save({name: np.ascontiguousarray(one) for name, one in heads.tensors().items()})
+        parts[_heads_name(tensors)] = tensors
+        more = {"heads": {"file": _heads_name(tensors), **heads.description()}, **more}
+    return entry | more
+
+
+def _in_a_line(contexts: frozenset[str]) -> str:
+    return " ".join(sorted(contexts))
+
+
+def _encoded(settings: Settings) -> tuple[_File, _Parts]:
+    """In the lowest format that holds it, so that a checker keeps its fingerprint and older releases can open it."""
+    parts: _Parts = {}
+    entries = [_entry(member, parts) for member in settings.members]
+    common = {"recipe": RECIPE, "threshold": settings.thresholds.sentence, "word_threshold": settings.thresholds.word}
+    first = entries[0]
+    is_plain = first["name"] == first["kind"] in ("verifier", "entailment") and first.get("directions") != "both"
+    is_alone = len(entries) == 1 and not (settings.ensemble or first["tasks"])
+    if is_plain and is_alone and settings.unit == "sentence" and not first["model"].startswith("./"):
+        entries = [{key: first.get(key) for key in ("kind", "model", "revision", "heads")}]
+        own = {"format_version": 1, "training_contexts": _in_a_line(settings.training_contexts)}
+    else:
+        own = {"format_version": 2, "training_contexts": _in_a_line(settings.calibration_contexts)}
+        own |= {"unit": settings.unit, "ensemble": settings.ensemble}
+    return _File.model_validate({**common, **own, "detectors": entries}), parts
 
 
 def check_destination(folder: Path) -> None:
     """Raises unless a checker can be written there without harm to other files."""
-    if folder.is_dir() and not (folder / _SETTINGS).exists():
-        if not all(_OWN_FILE.fullmatch(file.name) for file in folder.iterdir()):
-            raise InputError("bad_output", f"{folder} holds other files and no checker. Name a new or empty folder.")
-        return
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError("bad_output", f"Cannot write a checker to {folder}: {nearest} is not a writable folder.")
+    is_another = nearest == folder and not (folder / _SETTINGS).exists()
+    if is_another and not all(_OWN_FILE.fullmatch(file.name) for file in folder.iterdir()):
+        raise InputError("bad_output", f"{folder} holds other files and no checker. Name a new or empty folder.")
 
 
 def save(settings: Settings, folder: Path) -> None:
     """Replacing `checker.json` is the one step that changes a checker, so an interruption leaves the old one whole."""
+    if own := next((member for member in settings.members if member.detector.kind not in KINDS), None):
+        raise InputError("bad_option", f"The detector {own.name} is your own code, which a saved checker cannot hold.")
     check_destination(folder)
-    file, tensors = _encoded(settings)
-    heads = file.detectors[0].heads
+    file, parts = _encoded(settings)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        if heads:
-            _replace(folder / heads.file, tensors)
-        _replace(folder / _SETTINGS, f"{file.model_dump_json(indent=1)}\n".encode())
+        for name, part in parts.items():
+            if isinstance(part, bytes):
+                disk.replace_file(folder / name, part)
+            elif not ((folder / name).is_dir() and tuned_name(folder / name) == name):
+                disk.remove(draft := folder / f"{name}.partial")
+                shutil.copytree(part, draft, copy_function=shutil.copyfile)
+                disk.remove(folder / name)
+                disk.publish(draft, folder / name)
+        disk.replace_file(folder / _SETTINGS, f"{file.model_dump_json(indent=1, exclude_unset=True)}\n".encode())
         for stale in folder.iterdir():
-            if _OWN_FILE.fullmatch(stale.name) and not (heads and stale.name == heads.file):
-                stale.unlink()
+            if _OWN_FILE.fullmatch(stale.name) and stale.name not in parts:
+                disk.remove(stale)
     except OSError as error:
-        raise SetupError("bad_output", f"Could not write the checker to {folder}: {error.strerror}.") from error
+        cause = error.strerror or error
+        raise SetupError("bad_output", f"Could not write the checker to {folder}: {cause}.") from error
 
 
-def _replace(path: Path, content: bytes) -> None:
-    draft = path.with_name(f"{path.name}.partial")
-    with draft.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+def presets() -> list[str]:
+    return sorted(folder.name for folder in PRESETS.iterdir() if folder.is_dir())
+
+
+def exists(name: str) -> bool:
+    return name in presets() or os.path.isfile(Path(name) / _SETTINGS)  # noqa: PTH113 (Path raises on a long name)
 
 
 def load(name: str) -> Settings:
     """A preset's name wins over a folder's: write `./default` for the folder."""
-    presets = sorted(folder.name for folder in PRESETS.iterdir() if folder.is_dir())
-    folder = PRESETS / name if name in presets else Path(name)
-    if not (folder / _SETTINGS).is_file():
+    if not exists(name):
         raise SetupError(
             "checker_not_found",
-            f"{name!r} is neither a preset ({', '.join(presets)}) nor a folder that holds {_SETTINGS}.",
+            f"{name!r} is neither a preset ({', '.join(presets())}) nor a folder that holds {_SETTINGS}.",
         )
+    folder = PRESETS / name if name in presets() else Path(name)
     try:
         return _decoded(folder)
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         cause = error.errors()[0]["loc"] if isinstance(error, ValidationError) else error
         raise SetupError(
             "checker_damaged", f"The checker in {folder} is damaged: {cause}. Restore it from a copy, or fit it again."
@@ -152,13 +163,30 @@ def _decoded(folder: Path) -> Settings:
     if content["format_version"] > FORMAT_VERSION or content["recipe"] > RECIPE:
         raise SetupError("checker_too_new", f"The checker in {folder} is from a later groundwire. Upgrade to open it.")
     file = _File.model_validate(content)
-    (detector,) = file.detectors
-    heads = None
-    if entry := detector.heads:
-        tensors = (folder / entry.file).read_bytes()
-        if _heads_name(tensors) != entry.file:
-            raise ValueError(f"{entry.file} does not match its checksum")
-        heads = Heads(tuple(entry.layers), tuple(entry.sentence_signals), **safetensors.numpy.load(tensors))
+    if file.format_version == 1:
+        (entry,) = file.detectors
+        file.detectors = [{"name": entry["kind"], "tasks": [], "training_contexts": file.training_contexts, **entry}]
+        file.training_contexts = ""
+    members = tuple(_member(entry, folder) for entry in file.detectors)
+    mixes = [file.ensemble.general, *file.ensemble.by_task.values()] if file.ensemble else []
+    if any(set(mix.terms) != {member.name for member in members} for mix in mixes):
+        raise ValueError("its ensemble and its detectors differ")
     thresholds = Thresholds(file.threshold, file.word_threshold)
-    contexts = frozenset(file.training_contexts.split())
-    return Settings(ModelRef(detector.model, detector.revision), thresholds, heads, contexts)
+    return Settings(members, thresholds, file.ensemble, file.unit, frozenset(file.training_contexts.split()))
+
+
+def _member(entry: dict[str, Any], folder: Path) -> Member:
+    name, kind, tasks, contexts = (entry.pop(key) for key in ("name", "kind", "tasks", "training_contexts"))
+    if description := entry.pop("heads", None):
+        if not _HEADS_FILE.fullmatch(description["file"]):
+            raise ValueError("its heads file has a wrong name")
+        tensors = (folder / description["file"]).read_bytes()
+        if _heads_name(tensors) != description["file"]:
+            raise ValueError(f"{description['file']} does not match its checksum")
+        entry["heads"] = HEADS[kind].of(description, safetensors.numpy.load(tensors))
+    for field in _MODEL_FIELDS:
+        if (value := entry.get(field) or "").startswith("./") and _TUNED_FOLDER.fullmatch(value[2:]):
+            entry[field] = str((folder / value).absolute().parent.resolve() / value[2:])
+            if not Path(entry[field]).is_dir():
+                raise ValueError(f"its folder {value[2:]} is missing")
+    return Member(name, KINDS[kind].model_validate(entry), tuple(tasks), frozenset(contexts.split()))

@@ -66,7 +66,7 @@ def test_a_verifier_on_another_model_is_fitted_from_scratch(run, jsonl, tmp_path
     model = tiny_model()
     assert run("train", "verifier", jsonl(ROWS), "-o", tmp_path / "mine", "--model", model).returncode == 0
     settings = saved.load(str(tmp_path / "mine"))
-    assert (settings.model.name, len(settings.training_contexts)) == (str(model), 12)
+    assert (settings.members[0].detector.model, len(settings.training_contexts)) == (str(model), 12)
     unseen = [priced(30, wrong) for wrong in (False, True)]
     right, wrong = (Checker.load(tmp_path / "mine").check(row["answer"], row["context"]).risk for row in unseen)
     assert right < wrong

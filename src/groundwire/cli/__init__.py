@@ -19,7 +19,6 @@ from groundwire.errors import InputError, SetupError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(check)
 app.command()(evaluate)
-train = typer.Typer(no_args_is_help=True, help="Fit a detector on labelled rows.")
 train.command()(verifier)
 app.add_typer(train, name="train")
 
@@ -57,9 +56,12 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("groundwire")
     log.setLevel(logging.INFO)
-    log.addHandler(MessageHandler())
+    log.handlers = [MessageHandler()]
     # The hub's client logs each retry, and groundwire then says once what went wrong.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         app(list(_one_context_each(sys.argv[1:])), prog_name="groundwire")
     except (InputError, SetupError) as error:

@@ -2,8 +2,9 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
@@ -12,6 +13,7 @@ from rich.text import Text
 from groundwire.formats.terminal import printable
 
 messages = Console(stderr=True, highlight=False)
+Item = TypeVar("Item")
 
 
 def tell(message: str, style: str = "") -> None:
@@ -31,3 +33,10 @@ def progress(label: str, total: int | None, *, shown: bool = True) -> Iterator[C
     with Progress(*columns, console=messages, transient=True, disable=hidden, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=total)
         yield lambda count: bar.advance(task, count)
+
+
+def tracked(items: Iterable[Item], label: str, total: int | None) -> Iterator[Item]:
+    with progress(label, total) as advance:
+        for item in items:
+            advance(1)
+            yield item

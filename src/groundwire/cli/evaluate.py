@@ -9,11 +9,15 @@ from typing import Annotated
 from rich.console import Console
 from typer import Argument, Exit, Option, echo
 
-from groundwire.checker import Checker, training_contexts
+from groundwire.checker import Checker
+from groundwire.choose import choose
 from groundwire.cli import options
-from groundwire.cli.console import progress, tell
+from groundwire.cli.console import tell, tracked
 from groundwire.cli.labelled import good_examples
 from groundwire.errors import InputError
+from groundwire.formats.cases import usual_unit
+from groundwire.models.endpoint import Endpoint
+from groundwire.models.pool import Runtime
 
 _MOST_SLICES = 100
 
@@ -24,8 +28,8 @@ class Level(StrEnum):
 
 
 def evaluate(
-    data: Annotated[Path, Argument(help="Labelled rows in JSON Lines or JSON, or a RAGTruth folder.")],
-    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    data: Annotated[Path, Argument(help="Labelled rows, a SHROOM file or folder, or a RAGTruth folder.")],
+    as_json: options.AsJson = False,
     split: Annotated[str | None, Option(help="A split's name, or all. By default test, where there is one.")] = None,
     level: Annotated[Level, Option(help="What the JSON's top-level figures count.")] = Level.answer,
     slice_by: Annotated[
@@ -33,17 +37,32 @@ def evaluate(
     ] = None,
     limit: Annotated[int | None, Option(min=1, help="Score a fixed random sample of this many rows.")] = None,
     checker: options.CheckerName = "default",
-    detector: options.DetectorName = None,
-    model: options.ModelName = None,
+    detectors: options.Detectors = None,
+    models: options.Models = None,
     threshold: options.Threshold = None,
+    unit: options.JudgedUnit = None,
     device: options.Device = "cpu",
+    endpoint: options.EndpointUrl = None,
+    timeout: options.Timeout = Endpoint.timeout,
+    retries: options.Retries = Endpoint.retries,
+    concurrency: options.Concurrency = Endpoint.concurrency,
 ) -> None:
     """Measure a checker against gold labels, beside trivial baselines."""
     # SciPy takes a second to import, which `check` should not pay.
     from groundwire.evaluation import evaluate as evaluation
     from groundwire.evaluation.tables import evaluation_tables
 
-    examples, bad = good_examples(data)
+    runtime = Runtime(device, options.endpoint_of(endpoint, timeout, retries, concurrency))
+    name, settings = choose(
+        checker,
+        detectors or (),
+        models or (),
+        threshold=threshold,
+        unit=unit,
+        usual_unit=usual_unit(data),
+        has_endpoint=bool(endpoint),
+    )
+    examples, bad = good_examples(data, settings.needs_context)
     examples, split = evaluation.choose_split(examples, split, "test")
     if limit and limit < len(examples):
         examples = Random(0).sample(examples, limit)
@@ -53,13 +72,10 @@ def evaluate(
         )
     if level is Level.sentence and all(example.spans is None for example in examples):
         raise InputError("bad_option", "--level sentence needs rows with `spans`, and these have none.")
-    loaded = Checker.load(checker, detector=detector, model=model, threshold=threshold, device=device)
-    scored = []
-    with progress("Checking", len(examples)) as advance:
-        for pair in zip(examples, loaded.check_many(example.case for example in examples), strict=True):
-            scored.append(pair)
-            advance(1)
-    figures = evaluation.evaluate(scored, training_contexts(loaded), level=level.value, slice_by=slice_by or "task")
+    loaded = Checker(name, settings, runtime)
+    reports = tracked(loaded.check_many(example.case for example in examples), "Checking", len(examples))
+    scored = list(zip(examples, reports, strict=True))
+    figures = evaluation.evaluate(scored, settings.training_contexts, level=level.value, slice_by=slice_by or "task")
     result = {"split": split, "checker": scored[0][1].checker.model_dump(), "n_errors": bad, **figures}
     if as_json:
         echo(json.dumps(result, indent=1, allow_nan=False))

@@ -1,22 +1,42 @@
 """Read labelled rows for a command, telling the user of each bad one."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from groundwire.cli.console import tell
 from groundwire.errors import InputError
-from groundwire.formats.cases import read_examples
-from groundwire.types import Example, RowError
+from groundwire.formats.cases import UNLABELLED, always, read_examples
+from groundwire.types import Case, Example, RowError
 
 
-def good_examples(path: Path) -> tuple[list[Example], int]:
-    """The rows that can be used, and how many cannot."""
-    examples, bad = [], 0
-    for row in read_examples(path):
-        if isinstance(row, RowError):
+def good_examples(path: Path, needs_context: Callable[[Case], bool] = always) -> tuple[list[Example], int]:
+    """The rows that can be used, and how many cannot. Rows that a judge failed to label are neither."""
+    examples, bad, unlabelled = [], 0, 0
+    for row in read_examples(path, needs_context):
+        if not isinstance(row, RowError):
+            examples.append(row)
+        elif row.error.code == UNLABELLED:
+            unlabelled += 1
+        else:
             tell(f"error: {row.error.message}", "red")
             bad += 1
-        else:
-            examples.append(row)
+    if unlabelled:
+        tell(f"Left out {unlabelled:,} {'row' if unlabelled == 1 else 'rows'} that the judge did not label.", "yellow")
     if not examples:
         raise InputError("no_rows", f"{path} has no labelled rows.")
     return examples, bad
+
+
+def training_examples(path: Path, split: str | None, needs_context: Callable[[Case], bool] = always) -> list[Example]:
+    """All good, and enough to fit on."""
+    # scikit-learn takes a second to import, which `check` should not pay.
+    from groundwire.evaluation.evaluate import choose_split
+    from groundwire.training.folds import check_trainable
+
+    examples, bad = good_examples(path, needs_context)
+    if bad:
+        raise InputError("bad_row", f"{path} has {bad:,} bad {'row' if bad == 1 else 'rows'}. Nothing was fitted.")
+    examples, split = choose_split(examples, split, "train")
+    check_trainable(examples)
+    tell(f"Read {len(examples):,} rows{f' of the split {split}' if split else ''} from {path}.")
+    return examples

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
@@ -71,6 +72,18 @@ class Heads:
     word_risk: Floats
     talk: Floats
     """One column for each of TALK_KINDS."""
+
+    @classmethod
+    def of(cls, description: dict[str, Any], tensors: dict[str, Floats]) -> Self:
+        if tuple(description["word_signals"]) != WORD_SIGNALS:
+            raise ValueError("its word signals are not the verifier's")
+        return cls(tuple(description["layers"]), tuple(description["sentence_signals"]), **tensors)
+
+    def description(self) -> dict[str, Any]:
+        return {"layers": [*self.layers], "sentence_signals": [*self.signal_names], "word_signals": [*WORD_SIGNALS]}
+
+    def tensors(self) -> dict[str, Floats]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
     def risks(self, features: Features) -> tuple[float, Floats]:
         """The sentence's risk, and each word's given that the sentence is flagged."""

@@ -1,57 +1,98 @@
-"""Pair each claim with its evidence and have an entailment model read the pair, unless it needs no model."""
+"""Pair each claim with the text that a model is to hold it against, unless it needs no model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from groundwire.detectors.base import Finding
 from groundwire.models.entailment import Pair, PairReader, Reading
 from groundwire.text.claims import Claim
-from groundwire.text.evidence import Selection, premise, select_evidence
+from groundwire.text.evidence import Selection, premise, select_evidence, whole_context
 from groundwire.text.language import is_foreign
-from groundwire.text.terms import has_pronoun
+from groundwire.text.terms import has_pronoun, share_found
 from groundwire.types import Evidence
 
 _NO_SOURCES = "There are no sources."
 _TAKES_BACK = re.compile(r"(?:That|This|But|However|False|Wrong|Not)\b")
+_NOT_ENGLISH = "not in English, the only language that the model covers."
 _QUOTES = 5
+_MOST_CHARACTERS = 500_000
+
+Open = TypeVar("Open")
+Done = TypeVar("Done")
 
 
 @dataclass(frozen=True)
-class Judged:
+class Grounds:
+    """What a claim is held against."""
+
     claim: Claim
     selection: Selection
-    reading: Reading
+    text: str
+
+    @property
+    def pair(self) -> Pair:
+        return Pair(self.text, self.claim.text)
 
     @property
     def evidence(self) -> list[Evidence]:
         return _quotes(self.claim, self.selection.units)
 
 
+@dataclass(frozen=True)
+class Judged(Grounds):
+    reading: Reading
+
+
 def judge(claims: Sequence[Claim], reader: PairReader, layers: Sequence[int] = ()) -> list[Judged | Finding]:
-    prepared = [_prepare(claim, reader) for claim in claims]
-    readings = iter(reader.read([item[1] for item in prepared if isinstance(item, tuple)], layers))
-    return [
-        Judged(claim, item[0], next(readings)) if isinstance(item, tuple) else item
-        for claim, item in zip(claims, prepared, strict=True)
-    ]
+    def read(found: list[Grounds]) -> list[Judged]:
+        readings = zip(found, reader.read([item.pair for item in found], layers), strict=True)
+        return [Judged(item.claim, item.selection, item.text, reading) for item, reading in readings]
+
+    return filled([grounds(claim, reader.fits) for claim in claims], read)
 
 
-def _prepare(claim: Claim, reader: PairReader) -> tuple[Selection, Pair] | Finding:
+def filled(items: Sequence[Open | Finding], work: Callable[[list[Open]], Iterable[Done]]) -> list[Done | Finding]:
+    """Does the work in one batch for the items that are not settled yet, and keeps the order."""
+    pending = [item for item in items if not isinstance(item, Finding)]
+    done = iter(work(pending) if pending else ())
+    return [item if isinstance(item, Finding) else next(done) for item in items]
+
+
+def grounds(claim: Claim, fits: Callable[[Pair], bool], *, english_only: bool = True) -> Grounds | Finding:
+    if claim.whole:
+        return whole_grounds(claim, fits, english_only=english_only)
     selection = select_evidence(claim)
-    units, text = selection.units, claim.wording.text
+    units = selection.units
     if not units and claim.context.units:
         return Finding(score=1.0)
     if copied := [unit for unit in units if _is_copy(claim, unit)]:
         return Finding(score=0.0, evidence=_quotes(claim, copied))
-    if units and is_foreign(claim.own_text):
-        return Finding(reason="The sentence is not in English, the only language that the model covers.")
-    if units and all(is_foreign(claim.context.units[unit].wording) for unit in units):
-        return Finding(reason="The sources are not in English, the only language that the model covers.")
+    if english_only and units and is_foreign(claim.own_text):
+        return Finding(reason=f"The sentence is {_NOT_ENGLISH}")
+    if english_only and units and all(is_foreign(claim.context.units[unit].wording) for unit in units):
+        return Finding(reason=f"The sources are {_NOT_ENGLISH}")
     for count in range(len(units), 0, -1) if units else [0]:
-        if reader.fits(pair := Pair(premise(claim, units[:count]) or _NO_SOURCES, text)):
-            return replace(selection, units=units[:count]), pair
+        found = Grounds(claim, replace(selection, units=units[:count]), premise(claim, units[:count]) or _NO_SOURCES)
+        if fits(found.pair):
+            return found
     return Finding(reason="The sentence and its evidence come to more tokens than the model reads.")
+
+
+def whole_grounds(claim: Claim, fits: Callable[[Pair], bool], *, english_only: bool) -> Grounds | Finding:
+    text, context = whole_context(claim) or _NO_SOURCES, claim.context
+    if len(text) + len(claim.text) > _MOST_CHARACTERS or not fits(Pair(text, claim.text)):
+        return Finding(reason="The whole answer and its context come to more tokens than the model reads.")
+    # A garbled answer, or one left untranslated, is what a comparison with an English reference is there to catch.
+    # So is one that misses a reference of a foreign word or two.
+    if english_only and is_foreign(text) and (len(text.split()) > 4 or is_foreign(claim.text)):
+        return Finding(reason=f"The sources are {_NOT_ENGLISH}")
+    units = [
+        unit for unit in range(len(context.units)) if claim.cited is None or context.source_of(unit) in claim.cited
+    ]
+    units.sort(key=lambda unit: -share_found(claim.terms, context.keys[unit]))
+    return Grounds(claim, Selection(units, frozenset(map(context.source_of, units))), text)
 
 
 def _is_copy(claim: Claim, index: int) -> bool:

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from groundwire.detectors.base import Finding
+from pydantic import InstanceOf
+
+from groundwire.detectors.base import Finding, ModelSettings
 from groundwire.detectors.features import Features, features
 from groundwire.detectors.heads import Heads
 from groundwire.detectors.pairing import Judged, judge
 from groundwire.models.entailment import PairReader
+from groundwire.models.pool import Runtime
 from groundwire.text.claims import Claim
 from groundwire.text.talk import Talk, clauses
 
@@ -17,11 +20,20 @@ _SURE_OF_TALK = 0.95
 _SURE_OF_LABEL = 0.7
 
 
+class VerifierSettings(ModelSettings):
+    kind = "verifier"
+    only_unit = "sentence"
+
+    heads: InstanceOf[Heads]
+
+    def load(self, runtime: Runtime) -> "Verifier":
+        return Verifier(runtime.entailment(self.ref), self.heads)
+
+
 @dataclass(frozen=True)
 class Verifier:
     reader: PairReader
     heads: Heads
-    name: str = "verifier"
 
     def find(self, claims: Sequence[Claim]) -> list[Finding]:
         judged = judge(claims, self.reader, self.heads.layers)

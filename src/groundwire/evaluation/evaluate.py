@@ -28,7 +28,7 @@ def choose_split(examples: Sequence[Example], split: str | None, preferred: str)
 
 def group_of(example: Example) -> str:
     """Rows with the same sources are not independent, so by default they are one group."""
-    return example.group or " ".join(sorted(fingerprints(example.case.sources()))) or example.case.answer
+    return example.group or " ".join(sorted(fingerprints(example.case.context or []))) or example.case.answer
 
 
 def slice_of(example: Example, field: str) -> str | None:
@@ -52,7 +52,7 @@ def evaluate(
         name: _levels([pair for pair in checked if slice_of(pair[0], slice_by) == name], slice_by, resamples)
         for name in (names if len(names) > 1 else [])
     }
-    seen = sum(not training_contexts.isdisjoint(fingerprints(example.case.sources())) for example, _ in scored)
+    seen = sum(not training_contexts.isdisjoint(fingerprints(example.case.context or [])) for example, _ in scored)
     unchecked_sentences = sum(sentence.risk is None for _, report in scored for sentence in report.sentences)
     headline = whole[level] or {}
     return {

@@ -9,16 +9,14 @@ from operator import add
 import numpy as np
 from sklearn.metrics import precision_recall_curve
 
-from groundwire.decide import Thresholds
 from groundwire.detectors.features import WORD_FEATURES
 from groundwire.detectors.heads import WORD_SIGNALS, Heads, linear, sentence_signals, sigmoid, word_signals
-from groundwire.evaluation.evaluate import group_of
-from groundwire.formats.public_sets import stable_share
 from groundwire.models.backend import Floats
+from groundwire.settings import Thresholds
+from groundwire.training.folds import FOLDS, folds_of
 from groundwire.training.linear import Moments, Numbers, logistic
 from groundwire.training.table import AnswerRow, ClaimRow
 
-FOLDS = 5
 _SENTENCE_PENALTY = 5_000.0
 _WORD_PENALTY = 20_000.0
 # More doubt, more contradiction or more that is missing never lowers a risk.
@@ -37,14 +35,6 @@ class _Scored:
     answer: int
     signals: dict[str, float]
     words: Floats
-
-
-def folds_of(rows: Sequence[AnswerRow], salt: str) -> list[int]:
-    """Whole groups go to a fold, in an order that is the same on every machine."""
-    groups = [group_of(row.example) for row in rows]
-    ordered = sorted(set(groups), key=lambda group: stable_share(salt + group))
-    fold = {group: index % FOLDS for index, group in enumerate(ordered)}
-    return [fold[group] for group in groups]
 
 
 def fit_heads(
@@ -71,7 +61,7 @@ def fit_heads(
 
 
 def _fit_probes(rows: Sequence[AnswerRow], base: Heads | None) -> tuple[Floats, Floats, list[_Scored]]:
-    folds = folds_of(rows, "inner")
+    folds = folds_of([row.example for row in rows], "inner")
     members = [
         [(answer, claim) for answer, row in enumerate(rows) if folds[answer] == fold for claim in row.claims]
         for fold in range(FOLDS)

@@ -1,0 +1,139 @@
+"""SelfCheckGPT (Manakul et al. 2023): a claim that other answers to the same prompt do not bear out is suspect."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from statistics import fmean
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from groundwire.detectors.base import DetectorSettings, Finder, Finding, pin
+from groundwire.detectors.judge import DEFAULT_JUDGE, JudgeSettings
+from groundwire.detectors.pairing import Judged, judge
+from groundwire.models.chat import ChatModel, Failure, Request
+from groundwire.models.entailment import PairReader
+from groundwire.models.hub import DEFAULT_MODEL, ModelRef
+from groundwire.models.pool import Runtime
+from groundwire.text.claims import Claim
+from groundwire.text.context import Context
+from groundwire.text.prompts import generator_messages
+from groundwire.types import Case
+
+_Samples = list[Context] | Finding
+
+
+class ConsistencySettings(DetectorSettings):
+    kind = "consistency"
+
+    model: str | None = None
+    """Writes samples for a case that has none."""
+    revision: str | None = None
+    remote: bool = False
+    samples: int = Field(default=5, ge=1, le=100)
+    sample_tokens: int = Field(default=256, ge=1)
+    by: Literal["entailment", "llm"] = "entailment"
+    judge: str | None = None
+    """The model that holds the answer against each sample. By default the default entailment model, or `model`."""
+    judge_revision: str | None = None
+
+    @model_validator(mode="after")
+    def _names_a_remote_model(self) -> Self:
+        if self.remote and not (self.model or (self.by == "llm" and self.judge)):
+            raise ValueError("an endpoint needs the name of its model. Give --model")
+        return self
+
+    @property
+    def needs_context(self) -> bool:
+        return False
+
+    @property
+    def uses_endpoint(self) -> bool:
+        return self.remote
+
+    def pinned(self) -> Self:
+        model = pin(self.model, self.revision) if self.model and not self.remote else (self.model, None)
+        name = self.judge or ((self.model or DEFAULT_JUDGE) if self.by == "llm" else DEFAULT_MODEL.name)
+        judging = (name, None) if self.by == "llm" and self.remote else pin(name, self.judge_revision)
+        fields = ("model", "revision", "judge", "judge_revision")
+        return self.model_copy(update=dict(zip(fields, (*model, *judging), strict=True)))
+
+    def load(self, runtime: Runtime) -> "Consistency":
+        comparer: Finder
+        if self.by == "llm":
+            options = {"model": self.judge, "revision": self.judge_revision, "remote": self.remote, "prompt": "general"}
+            comparer = JudgeSettings.model_validate(options).load(runtime)
+        else:
+            comparer = _ByEntailment(runtime.entailment(ModelRef(str(self.judge), self.judge_revision)))
+        writer = None
+        if self.model:
+            local = ModelRef(self.model, self.revision)
+            writer = runtime.remote_chat(self.model) if self.remote else runtime.local_chat(local)
+        return Consistency(writer, comparer, self)
+
+
+@dataclass(frozen=True)
+class _ByEntailment:
+    reader: PairReader
+
+    def find(self, claims: Sequence[Claim]) -> list[Finding]:
+        return [_disagreement(item) if isinstance(item, Judged) else item for item in judge(claims, self.reader)]
+
+
+def _disagreement(judged: Judged) -> Finding:
+    """Contradiction against entailment, without neutral. A model with two labels has only its other one."""
+    entailment, neutral, contradiction = map(float, judged.reading.probabilities)
+    against = contradiction if judged.reading.tells_contradiction else neutral
+    return Finding(score=against / max(against + entailment, 1e-30))
+
+
+@dataclass(frozen=True)
+class Consistency:
+    writer: ChatModel | None
+    comparer: Finder
+    settings: ConsistencySettings
+
+    def find(self, claims: Sequence[Claim]) -> list[Finding]:
+        cases = {id(claim.case): claim.case for claim in claims}
+        samples = dict(zip(cases, self._samples(list(cases.values())), strict=True))
+        groups = [samples[id(claim.case)] for claim in claims]
+        against = [
+            replace(claim, context=sample, cited=None)
+            for claim, group in zip(claims, groups, strict=True)
+            if not isinstance(group, Finding)
+            for sample in group
+        ]
+        found = iter(self.comparer.find(against))
+        return [group if isinstance(group, Finding) else _mean(list(islice(found, len(group)))) for group in groups]
+
+    def _samples(self, cases: list[Case]) -> list[_Samples]:
+        prompts = [() if case.samples else generator_messages(case) for case in cases]
+        requests = [Request(prompt, self.settings.sample_tokens, temperature=1.0) for prompt in prompts if prompt]
+        drawn = iter(self.writer.complete(requests, self.settings.samples) if self.writer else ())
+        found: list[_Samples] = []
+        for case, prompt in zip(cases, prompts, strict=True):
+            if case.samples:
+                found.append(_contexts(case.samples))
+            elif not (self.writer and prompt):
+                missing = (
+                    "no `prompt` or `question` to draw them with" if self.writer else "no model is named to draw them"
+                )
+                found.append(Finding(reason=f"The case has no `samples`, and {missing}.", lacks_input=True))
+            elif isinstance(replies := next(drawn), Failure):
+                found.append(Finding(reason=f"No samples could be drawn: {replies.reason}"))
+            else:
+                found.append(_contexts([reply.text for reply in replies]))
+        return found
+
+
+def _contexts(samples: list[str]) -> _Samples:
+    contexts = [Context([sample]) for sample in samples]
+    return [context for context in contexts if context.units] or Finding(reason="Every sample is empty.")
+
+
+def _mean(findings: list[Finding]) -> Finding:
+    """Over the samples that could be judged, if that is at least half of them."""
+    scores = [found.score for found in findings if found.score is not None]
+    if 2 * len(scores) < len(findings):
+        return Finding(reason=next(found.reason for found in findings if found.score is None))
+    return Finding(score=fmean(scores), measures={"samples": len(scores)})

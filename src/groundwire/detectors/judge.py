@@ -1,0 +1,129 @@
+"""A prompted chat model says whether the sources back a claim."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from groundwire.detectors.base import Finding, ModelSettings
+from groundwire.detectors.pairing import Grounds, filled, grounds, whole_grounds
+from groundwire.models.chat import ChatModel, Failure, Reply, Request
+from groundwire.models.hub import Quantisation
+from groundwire.models.pool import Runtime
+from groundwire.text.claims import Claim
+from groundwire.text.prompts import Message, Prompt, judge_messages, prompt_for, read_verdict
+from groundwire.text.references import question_of
+
+DEFAULT_JUDGE = "google/flan-t5-base"
+REPLY_TOKENS = 8
+_ALTERNATIVES = 10
+
+
+class JudgeSettings(ModelSettings):
+    kind = "judge"
+
+    model: str = DEFAULT_JUDGE
+    remote: bool = False
+    prompt: Literal["by_task", Prompt] = "by_task"
+    votes: int = Field(default=1, ge=1, le=100)
+    reply_tokens: int = Field(default=REPLY_TOKENS, ge=1)
+    context_words: int = Field(default=500, ge=0)
+    """A sentence is shown with a context of up to this length whole, and otherwise with its evidence."""
+    adapter: str | None = None
+    quantisation: Quantisation = "none"
+
+    @model_validator(mode="after")
+    def _names_a_remote_model(self) -> Self:
+        if self.remote and "model" not in self.model_fields_set:
+            raise ValueError("an endpoint needs the name of its model. Give --model")
+        return self
+
+    @property
+    def uses_endpoint(self) -> bool:
+        return self.remote
+
+    def pinned(self) -> Self:
+        return self if self.remote else super().pinned()
+
+    def chat(self, runtime: Runtime) -> ChatModel:
+        if self.remote:
+            return runtime.remote_chat(self.model)
+        return runtime.local_chat(self.ref, self.adapter, self.quantisation)
+
+    def grounds(self, claim: Claim) -> Grounds | Finding:
+        """A prompt that is too long is refused by the model that gets it."""
+        if claim.whole or 0 < sum(claim.context.lengths) <= self.context_words:
+            return whole_grounds(claim, lambda _: True, english_only=False)
+        return grounds(claim, lambda _: True, english_only=False)
+
+    def messages(self, item: Grounds) -> tuple[Message, ...]:
+        case = item.claim.case
+        prompt = prompt_for(case.task) if self.prompt == "by_task" else self.prompt
+        return judge_messages(prompt, item.text, item.claim.text, question_of(case) if item.claim.whole else "")
+
+    def load(self, runtime: Runtime) -> "Judge":
+        return Judge(self.chat(runtime), self)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    votes: list[float]
+    """One for each valid reply: how far it calls the statement hallucinated."""
+    replies: int
+    problem: str | None = None
+    """Why there is no vote."""
+
+
+@dataclass(frozen=True)
+class Judge:
+    chat: ChatModel
+    settings: JudgeSettings
+
+    def find(self, claims: Sequence[Claim]) -> list[Finding]:
+        return filled([self.settings.grounds(claim) for claim in claims], self._findings)
+
+    def judgements(self, found: Sequence[Grounds]) -> list[Judgement]:
+        prompts = [self.settings.messages(item) for item in found]
+        return ask_judge(self.chat, prompts, self.settings.votes, self.settings.reply_tokens)
+
+    def _findings(self, found: list[Grounds]) -> Iterator[Finding]:
+        for item, judgement in zip(found, self.judgements(found), strict=True):
+            score = fmean(judgement.votes) if judgement.votes else None
+            yield Finding(score=score, reason=judgement.problem, evidence=item.evidence)
+
+
+def ask_judge(chat: ChatModel, prompts: Sequence[tuple[Message, ...]], votes: int, tokens: int) -> list[Judgement]:
+    """One vote is the likeliest reply, graded by its token probabilities where there are any. Several are sampled."""
+    temperature, alternatives = (1.0, 0) if votes > 1 else (0.0, _ALTERNATIVES)
+    requests = [Request(messages, tokens, temperature, alternatives) for messages in prompts]
+    return [_judgement(result) for result in chat.complete(requests, votes)]
+
+
+def _judgement(replies: list[Reply] | Failure) -> Judgement:
+    if isinstance(replies, Failure):
+        return Judgement([], 0, f"The judge failed: {replies.reason}")
+    if votes := [vote for vote in map(_vote, replies) if vote is not None]:
+        return Judgement(votes, len(replies))
+    hint = " It was cut short: a model that reasons needs more `reply_tokens`." if replies[0].cut_short else ""
+    return Judgement([], len(replies), f"The judge replied {replies[0].text[:60]!r}, not yes or no.{hint}")
+
+
+def _vote(reply: Reply) -> float | None:
+    if (verdict := read_verdict(reply.text)) is None:
+        return None
+    # After reasoning, an earlier yes or no is not the verdict.
+    tokens = [] if "</think>" in reply.text else reply.logprobs or []
+    deciding = next((token for token in tokens if _word(token.token) in ("yes", "no")), None)
+    if deciding is None:
+        return float(verdict)
+    options = (
+        deciding.top_logprobs if deciding.token in (other.token for other in deciding.top_logprobs) else [deciding]
+    )
+    yes, no = (sum(other.probability for other in options if _word(other.token) == word) for word in ("yes", "no"))
+    return no / (yes + no) if yes and no else float(verdict)
+
+
+def _word(token: str) -> str:
+    return token.strip(' \n*_`"▁Ġ').lower()

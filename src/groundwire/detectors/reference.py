@@ -1,0 +1,101 @@
+"""A probe on an entailment model's states as it reads a whole answer against a reference."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+from pydantic import InstanceOf
+
+from groundwire.detectors.base import Finding, ModelSettings
+from groundwire.detectors.heads import linear, sigmoid
+from groundwire.detectors.pairing import Judged, judge
+from groundwire.models.backend import Floats
+from groundwire.models.entailment import PairReader, Reading
+from groundwire.models.pool import Runtime
+from groundwire.text.claims import Claim
+from groundwire.types import Evidence
+
+_MOST_REFERENCES = 20
+
+
+@dataclass(frozen=True)
+class ReferenceHeads:
+    layers: Sequence[int]
+    tasks: Sequence[str]
+    probes: Floats
+    """Weights that give log odds: a row for each of `tasks`, and a last one for any other."""
+
+    @classmethod
+    def of(cls, description: dict[str, Any], tensors: dict[str, Floats]) -> Self:
+        return cls(tuple(description["layers"]), tuple(description["tasks"]), **tensors)
+
+    def description(self) -> dict[str, Any]:
+        return {"layers": [*self.layers], "tasks": [*self.tasks]}
+
+    def tensors(self) -> dict[str, Floats]:
+        return {"probes": self.probes}
+
+    def log_odds(self, states: Floats, task: str | None) -> Floats:
+        return linear(self.probes[self.tasks.index(task) if task in self.tasks else -1], states)
+
+
+class ReferenceSettings(ModelSettings):
+    kind = "reference"
+    only_unit = "answer"
+
+    heads: InstanceOf[ReferenceHeads]
+
+    def load(self, runtime: Runtime) -> "Reference":
+        return Reference(runtime.entailment(self.ref), self.heads)
+
+
+@dataclass(frozen=True)
+class Compared:
+    states: Floats
+    contradiction: float
+    evidence: list[Evidence]
+
+
+@dataclass(frozen=True)
+class Reference:
+    reader: PairReader
+    heads: ReferenceHeads
+
+    def find(self, claims: Sequence[Claim]) -> list[Finding]:
+        return [
+            item if isinstance(item, Finding) else self._finding(item, claim)
+            for claim, item in zip(claims, compare(claims, self.reader, self.heads.layers), strict=True)
+        ]
+
+    def _finding(self, item: Compared, claim: Claim) -> Finding:
+        score = float(sigmoid(self.heads.log_odds(item.states, claim.case.task)))
+        return Finding(score=score, contradiction=item.contradiction, evidence=item.evidence)
+
+
+def compare(claims: Sequence[Claim], reader: PairReader, layers: Sequence[int]) -> Iterator[Compared | Finding]:
+    """Each source is a whole reference. It is read alone, and the states are averaged."""
+    groups = [
+        [replace(claim, cited=frozenset([source])) for source in claim.context.units_of] or [claim] for claim in claims
+    ]
+    groups = [group if len(group) <= _MOST_REFERENCES else [] for group in groups]
+    judged = iter(judge([claim for group in groups for claim in group], reader, layers))
+    for group in groups:
+        items = list(islice(judged, len(group)))
+        read = [item for item in items if isinstance(item, Judged) and len(item.reading.states)]
+        if not group:
+            yield Finding(reason=f"There are more than {_MOST_REFERENCES} references.")
+        elif len(read) < len(items):
+            problems = (item for item in items if isinstance(item, Finding))
+            yield next(problems, Finding(reason="The model has no tokens for this answer."))
+        else:
+            yield Compared(
+                np.mean([_states(item.reading) for item in read], axis=0),
+                min(float(item.reading.probabilities[2]) for item in read),
+                [quote for item in read for quote in item.evidence],
+            )
+
+
+def _states(reading: Reading) -> Floats:
+    return np.concatenate([reading.summary, reading.states.mean(0)])

@@ -1,0 +1,102 @@
+"""The chat interface on a real model: local, behind `transformers serve`, and behind a server with logprobs."""
+
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import torch
+import transformers
+
+from groundwire import Case, Checker, Endpoint
+from groundwire.models.chat import Request
+from groundwire.models.hub import ModelRef, pinned
+from groundwire.models.pool import Runtime
+from groundwire.text.prompts import Message
+
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+QUESTIONS = ("What is the capital of France?", "Name one colour of the rainbow, please.")
+REQUESTS = [Request((Message("user", question),), 6, top_logprobs=3) for question in QUESTIONS]
+
+
+@pytest.fixture(scope="module")
+def greedy():
+    """A choice with real logprobs, worked out a token at a time."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(SMOL)
+    network = transformers.AutoModelForCausalLM.from_pretrained(SMOL, dtype=torch.float32)
+
+    @torch.inference_mode()
+    def choice(body):
+        ids = tokenizer.apply_chat_template(body["messages"], add_generation_prompt=True, return_tensors="pt").input_ids
+        tokens, past = [], None
+        while len(tokens) < body["max_tokens"]:
+            result = network(ids, past_key_values=past, logits_to_keep=1)
+            values, best = result.logits[0, -1].log_softmax(0).topk(body["top_logprobs"])
+            if best[0] == tokenizer.eos_token_id:
+                break
+            top = [{"token": tokenizer.decode(n), "logprob": v.item()} for n, v in zip(best, values, strict=True)]
+            tokens.append(top[0] | {"bytes": list(top[0]["token"].encode()), "top_logprobs": top})
+            ids, past = best[None, :1], result.past_key_values
+        return [{"message": {"content": "".join(one["token"] for one in tokens)}, "logprobs": {"content": tokens}}]
+
+    return choice
+
+
+@pytest.fixture
+def served(tmp_path):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    command = [Path(sys.executable).with_name("transformers"), "serve", SMOL, "--dtype", "float32", "--device", "cpu"]
+    with (tmp_path / "log").open("w") as log:
+        server = subprocess.Popen([*command, "--host", "127.0.0.1", "--port", str(port)], stdout=log, stderr=log)
+    try:
+        while "Uvicorn running" not in (said := (tmp_path / "log").read_text()):
+            assert server.poll() is None, said
+            time.sleep(0.2)
+        yield f"http://127.0.0.1:{port}/v1"
+    finally:
+        server.kill()
+        server.wait()
+
+
+def test_transformers_serve_ignores_n_and_logprobs(served):
+    remote = Runtime(endpoint=Endpoint(served, concurrency=1)).remote_chat(SMOL)
+    ((local,),) = Runtime().local_chat(pinned(ModelRef(SMOL))).complete(REQUESTS[:1])
+    (replies,) = remote.complete(REQUESTS[:1], 2)
+    assert [(reply.text, reply.logprobs) for reply in replies] == [(local.text, None)] * 2
+    report = Checker.load(detector="judge", model=SMOL, endpoint=served).check("Tours cost 9.", "Tours cost 6.")
+    assert report.risk in (0, 1)
+
+
+def test_local_and_served_logprobs_agree(greedy, endpoint):
+    remote = Runtime(endpoint=Endpoint(endpoint(greedy).url, concurrency=1)).remote_chat(SMOL).complete(REQUESTS)
+    for (here,), (there,) in zip(Runtime().local_chat(pinned(ModelRef(SMOL))).complete(REQUESTS), remote, strict=True):
+        assert here.text == there.text
+        assert [one.logprob for one in here.logprobs] == pytest.approx(
+            [one.logprob for one in there.logprobs], abs=1e-3
+        )
+    (reply,) = remote[0]
+    case = Case(reply.text, question=QUESTIONS[0], logprobs=[token.model_dump() for token in reply.logprobs])
+    given, forced = (Checker.load(detector="confidence", model=model).check(case) for model in (None, SMOL))
+    assert given.risk == pytest.approx(forced.risk, abs=1e-3)
+
+
+def test_a_judge_scores_alike_here_and_behind_a_server(greedy, endpoint):
+    here, there = (
+        Checker.load(detector="judge", model=SMOL, endpoint=url).check("Tours cost 9.", "Tours cost 6.").risk
+        for url in (None, endpoint(greedy).url)
+    )
+    assert 0 < here < 1
+    assert here == pytest.approx(there, abs=1e-3)
+
+
+@pytest.mark.parametrize("architecture", ["chat", "seq2seq"])
+def test_local_samples_differ_and_are_kept(tiny_language_model, architecture):
+    chat = Runtime().local_chat(ModelRef(str(tiny_language_model(architecture))))
+    requests = [request._replace(temperature=5.0, top_logprobs=0) for request in REQUESTS]
+    first = chat.complete(requests, 3)
+    assert len({reply.text for replies in first for reply in replies}) == 6
+    assert chat.complete(requests[1:], 4)[0][:3] == first[1]
