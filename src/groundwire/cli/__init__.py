@@ -10,16 +10,19 @@ from typing import Annotated
 
 import typer
 
+from groundwire.cli.calibrate import calibrate
 from groundwire.cli.check import check
 from groundwire.cli.console import MessageHandler, tell
 from groundwire.cli.evaluate import evaluate
-from groundwire.cli.train import verifier
+from groundwire.cli.train import reference, verifier
 from groundwire.errors import InputError, SetupError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(check)
 app.command()(evaluate)
+app.command()(calibrate)
 train.command()(verifier)
+train.command()(reference)
 app.add_typer(train, name="train")
 
 

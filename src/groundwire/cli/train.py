@@ -39,3 +39,26 @@ def verifier(
     tell(f"Saved {output}, with the threshold {settings.thresholds.sentence}. Use it with --checker {output}.")
 
 
+def reference(
+    data: Annotated[Path, Argument(help="Labelled rows whose sources are references, or a SHROOM file or folder.")],
+    output: options.OutputFolder,
+    split: options.TrainingSplit = None,
+    models: Annotated[
+        list[str] | None, Option("--model", metavar="NAME|DIR", help="An entailment model to probe. Repeat for more.")
+    ] = None,
+    device: options.Device = "cpu",
+) -> None:
+    """Fit probes that hold a whole answer against a reference, as the shroom preset does."""
+    from groundwire.evaluation.tables import comparison_table, headline
+    from groundwire.training.reference import USUAL_MODELS, train_reference
+
+    saved.check_destination(output)
+    examples = training_examples(data, split)
+    chosen = list(dict.fromkeys(pinned(model_ref(model)) for model in models)) if models else USUAL_MODELS
+    with progress("Reading", len(examples) * len(chosen)) as advance:
+        fitted = train_reference(examples, chosen, device, advance)
+    saved.save(fitted.settings, output)
+    Console(highlight=False).print(comparison_table({"reference": headline(fitted.held_out)}))
+    if unread := len(examples) - len(fitted.held_out):
+        tell(f"Left out {unread:,} rows that are empty, too long or not in English.", "yellow")
+    tell(f"Saved {output}. Use it with --checker {output}.")

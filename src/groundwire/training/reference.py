@@ -1,0 +1,104 @@
+"""Fit reference probes on vote shares, one for each entailment model, and the ensemble that joins them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from groundwire.decide import Examined
+from groundwire.detectors.base import Finding
+from groundwire.detectors.heads import sigmoid
+from groundwire.detectors.reference import Compared, ReferenceHeads, ReferenceSettings, compare
+from groundwire.models.backend import Floats
+from groundwire.models.hub import DEFAULT_MODEL, ModelRef
+from groundwire.models.pool import entailment_model
+from groundwire.models.reading_cache import CachedReader
+from groundwire.settings import Member, Settings
+from groundwire.text.claims import statements
+from groundwire.text.context import Context, fingerprints
+from groundwire.training.calibrate import Calibrated, Recipe, Row, calibrate
+from groundwire.training.folds import FOLDS, check_trainable, folds_of, has_enough
+from groundwire.training.linear import Moments, logistic
+from groundwire.types import Example
+
+USUAL_MODELS = (
+    ModelRef("MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"),
+    DEFAULT_MODEL,
+)
+# For each state that a probe reads. A task's probe starts from the general one, and is held closer.
+_PENALTY, _TASK_PENALTY = 1.5, 5.0
+_CHUNK = 64
+
+
+def train_reference(
+    examples: Sequence[Example], models: Sequence[ModelRef], device: str, advance: Callable[[int], None]
+) -> Calibrated:
+    networks = [entailment_model(model, device) for model in models]
+    # Three quarters and eleven twelfths of the way up.
+    layers = [sorted({max(1, one.depth * 3 // 4), max(1, one.depth * 11 // 12)}) for one in networks]
+    rows = [row for row in map(_unread, examples) if row.examined.statements and row.examined.context.units]
+    compared = [
+        _compared(rows, CachedReader(network, model), chosen, advance)
+        for model, network, chosen in zip(models, networks, layers, strict=True)
+    ]
+    usable = [index for index in range(len(rows)) if all(isinstance(one[index], Compared) for one in compared)]
+    examples = [rows[index].example for index in usable]
+    check_trainable(examples, " that the models could read")
+    contexts = frozenset(fingerprints(source for example in examples for source in example.case.sources()))
+    members, scores = [], {}
+    for number, (model, chosen, found) in enumerate(zip(models, layers, compared, strict=True), 1):
+        states = np.array([item.states for item in map(found.__getitem__, usable) if isinstance(item, Compared)])
+        name = "reference" if number == 1 else f"reference-{number}"
+        heads, scores[name] = _fit_heads(examples, states, chosen)
+        members.append(
+            Member(name, ReferenceSettings(model=model.name, revision=model.revision, heads=heads), (), contexts)
+        )
+    held_out = [
+        Row(rows[index].example, replace(rows[index].examined, findings=[[findings]]))
+        for place, index in enumerate(usable)
+        for findings in [{name: Finding(score=float(values[place])) for name, values in scores.items()}]
+    ]
+    fitted = calibrate(held_out, Settings(tuple(members), unit="answer"), Recipe())
+    return replace(fitted, settings=replace(fitted.settings, calibration_contexts=frozenset()))
+
+
+def _unread(example: Example) -> Row:
+    context = Context(example.case.sources())
+    return Row(example, Examined("", example.case, context, statements(example.case, context, "answer")))
+
+
+def _compared(
+    rows: Sequence[Row], reader: CachedReader, layers: Sequence[int], advance: Callable[[int], None]
+) -> list[Compared | Finding]:
+    found: list[Compared | Finding] = []
+    for start in range(0, len(rows), _CHUNK):
+        claims = [row.examined.statements[0].claims[0] for row in rows[start : start + _CHUNK]]
+        found += compare(claims, reader, layers)
+        advance(len(claims))
+    return found
+
+
+def _fit_heads(examples: Sequence[Example], states: Floats, layers: Sequence[int]) -> tuple[ReferenceHeads, Floats]:
+    """The heads, and each row's score from heads that were fitted without its fold."""
+    named = sorted({example.case.task for example in examples if example.case.task})
+    tasks = [task for task in named if has_enough([one for one in examples if one.case.task == task])]
+    labels, width = np.array([example.label for example in examples]), states.shape[1]
+    folds = np.array(folds_of(examples, "calibrate"))
+    task_of = np.array([tasks.index(one.case.task) if one.case.task in tasks else -1 for one in examples])
+
+    def fit(kept: np.ndarray) -> Floats:
+        groups = [kept & (task_of == task) for task in (*range(len(tasks)), -1)]
+        moments = [Moments.of([(states[rows], labels[rows], np.ones(rows.sum()))], width) for rows in groups]
+        general = reduce(add, moments).ridge(_PENALTY * width)
+        return np.array([*(own.ridge(_TASK_PENALTY * width, general) for own in moments[:-1]), general])
+
+    shares = np.zeros(len(examples), np.float32)
+    for fold in range(FOLDS):
+        probes = fit(folds != fold)[task_of[folds == fold]]
+        shares[folds == fold] = (probes[:, :-1] * states[folds == fold]).sum(1) + probes[:, -1]
+    slope, intercept = logistic(shares[:, None], labels, np.ones(len(labels)), penalty=0.1, floors={0: 0.1})
+    probes = fit(folds >= 0) * slope
+    probes[:, -1] += intercept
+    return ReferenceHeads(tuple(layers), tuple(tasks), probes), sigmoid(slope * shares + intercept)
