@@ -14,6 +14,7 @@ from groundwire.cli.calibrate import calibrate
 from groundwire.cli.check import check
 from groundwire.cli.console import MessageHandler, tell
 from groundwire.cli.evaluate import evaluate
+from groundwire.cli.label import label
 from groundwire.cli.train import reference, verifier
 from groundwire.errors import InputError, SetupError
 
@@ -21,6 +22,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(check)
 app.command()(evaluate)
 app.command()(calibrate)
+app.command()(label)
+train = typer.Typer(no_args_is_help=True, help="Fit a detector on labelled rows.")
 train.command()(verifier)
 train.command()(reference)
 app.add_typer(train, name="train")

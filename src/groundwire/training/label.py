@@ -1,0 +1,88 @@
+"""Label rows by a judge's votes. Each output row keeps the user's columns, and says how it got its label."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from statistics import fmean
+from typing import Any
+
+from groundwire.detectors.base import Finding
+from groundwire.detectors.judge import Judge, Judgement, JudgeSettings
+from groundwire.detectors.pairing import Grounds, filled
+from groundwire.errors import InputError
+from groundwire.formats import shroom
+from groundwire.formats.cases import LABELLING, case_of, example_of, given_label, row_id
+from groundwire.formats.json_rows import Row
+from groundwire.models.store import digest
+from groundwire.text.claims import statements
+from groundwire.text.context import Context
+from groundwire.types import RowError
+
+FORMAT_VERSION = 1
+_BATCH = 32
+Output = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Labeller:
+    settings: JudgeSettings
+    relabel: bool
+
+    def passed_on(self, row: Row) -> Output | None:
+        """The output for a row that is bad or has its label, and None for one that needs the judge."""
+        try:
+            case = case_of(row)
+            if self.relabel or given_label(row) is None:
+                return None
+            example_of(row, case)
+        except InputError as error:
+            return RowError.of(row_id(row), error, f"row {row.number}: ").model_dump() | {"row": row.value}
+        return dict(row.value)
+
+    def key(self, row: Row) -> str:
+        """Ties an output row to its input and to the judge that was asked."""
+        judge = self.settings
+        return digest([row.value, judge.model, judge.revision, judge.adapter, judge.prompt, judge.votes]).hex()[:16]
+
+    def made(self, row: Row, output: Any) -> bool:
+        """Whether this is what an earlier run with these settings wrote for the row."""
+        if (expected := self.passed_on(row)) is not None:
+            return bool(output == expected)
+        record = output.get(LABELLING) if isinstance(output, dict) else None
+        return isinstance(record, dict) and record.get("key") == self.key(row)
+
+    def label(self, rows: Iterable[Row], judge: Judge) -> Iterator[Output]:
+        rows = iter(rows)
+        while batch := list(islice(rows, _BATCH)):
+            ready = [self.passed_on(row) for row in batch]
+            asked = [self._grounds(row) for row, output in zip(batch, ready, strict=True) if output is None]
+            results = iter(filled(asked, judge.judgements))
+            yield from (output or self._output(row, next(results)) for row, output in zip(batch, ready, strict=True))
+
+    def _grounds(self, row: Row) -> Grounds | Finding:
+        case = case_of(row)
+        whole = statements(case, Context(case.sources()), "answer")
+        return self.settings.grounds(whole[0].claims[0]) if whole else Finding(reason="The answer is empty.")
+
+    def _output(self, row: Row, result: Judgement | Finding) -> Output:
+        judgement = Judgement([], 0, result.reason) if isinstance(result, Finding) else result
+        gold = ("label", "spans", *(shroom.GOLD_COLUMNS if shroom.is_shroom_row(row.value) else ()))
+        record = {
+            "format_version": FORMAT_VERSION,
+            "model": self.settings.model,
+            "replies": judgement.replies,
+            "valid": len(judgement.votes),
+            "problem": judgement.problem,
+            "previous": {column: row.value[column] for column in gold if row.value.get(column) is not None} or None,
+            "key": self.key(row),
+        }
+        return {column: value for column, value in row.value.items() if column not in gold} | {
+            "label": fmean(vote >= 0.5 for vote in judgement.votes) if judgement.votes else None,
+            LABELLING: {name: value for name, value in record.items() if value is not None},
+        }
+
+
+def unanswered(outputs: Sequence[Output]) -> list[int]:
+    """The rows for which the judge gave no reply at all, and so might if it is asked again."""
+    records = (output.get(LABELLING) if output.get("label") is None else None for output in outputs)
+    return [index for index, record in enumerate(records) if isinstance(record, dict) and not record.get("replies")]
