@@ -16,6 +16,7 @@ from groundwire.cli.console import MessageHandler, tell
 from groundwire.cli.evaluate import evaluate
 from groundwire.cli.label import label
 from groundwire.cli.train import reference, verifier
+from groundwire.cli.tune import entailment, llm
 from groundwire.errors import InputError, SetupError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -26,6 +27,8 @@ app.command()(label)
 train = typer.Typer(no_args_is_help=True, help="Fit a detector on labelled rows.")
 train.command()(verifier)
 train.command()(reference)
+train.command()(entailment)
+train.command()(llm)
 app.add_typer(train, name="train")
 
 

@@ -1,0 +1,1 @@
+"""Fine-tuning, which changes a model's weights and so needs torch."""

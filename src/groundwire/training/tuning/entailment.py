@@ -1,0 +1,121 @@
+"""Fine-tune an entailment model, whole or through LoRA, on one or two stages of rows."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from groundwire.detectors.entailment import EntailmentSettings
+from groundwire.detectors.pairing import grounds
+from groundwire.models.entailment import Pair, label_order
+from groundwire.models.extras import needs_extra
+from groundwire.models.hub import ModelRef
+from groundwire.models.torch_loading import (
+    available_device,
+    load_tokenizer,
+    padded,
+    plain_tokenizer,
+    pretrained,
+    torch,
+    transformers,
+    window_of,
+)
+from groundwire.settings import Member, Settings
+from groundwire.training.tuning.loop import Loop
+from groundwire.training.tuning.losses import confidence_loss, cross_entropy
+from groundwire.training.tuning.pairs import Labelled, stage_pairs
+from groundwire.training.tuning.plan import ConfidenceLoss, Stage
+from groundwire.training.tuning.run_folder import RunFolder
+from groundwire.types import AnswerUnit
+
+_NEW_LABELS = {0: "entailment", 1: "not_entailment"}
+_log = logging.getLogger("groundwire")
+
+
+@dataclass(frozen=True)
+class Tuning:
+    model: ModelRef
+    unit: AnswerUnit
+    confidence: ConfidenceLoss | None
+    lora: int
+    """The rank, or 0 to train the model's own weights."""
+    freeze_embeddings: bool
+    new_head: bool
+
+
+class _Classifier:
+    def __init__(self, tuning: Tuning, device: str, seed: int) -> None:
+        self._tuning, self._device = tuning, available_device(device)
+        self._tokenizer = load_tokenizer(tuning.model)
+        self._plain = plain_tokenizer(self._tokenizer)
+        torch.manual_seed(seed)
+        head = {"id2label": _NEW_LABELS, "label2id": {name: at for at, name in _NEW_LABELS.items()}}
+        options = {"dtype": torch.float32, **(head if tuning.new_head else {})}
+        self.network = pretrained(transformers.AutoModelForSequenceClassification, tuning.model, **options)
+        self._config = self.network.config.to_dict()
+        self._entailment, *others = label_order(tuning.model.name, self._config["id2label"])
+        self._others = [index for index in others if index is not None]
+        self.network.get_input_embeddings().requires_grad_(not tuning.freeze_embeddings)
+        if tuning.lora:
+            with needs_extra("train", "LoRA"):
+                from peft import LoraConfig, get_peft_model
+            lora = LoraConfig(
+                task_type="SEQ_CLS", r=tuning.lora, lora_alpha=2 * tuning.lora, target_modules="all-linear"
+            )
+            self.network = get_peft_model(self.network, lora)
+        self.network.to(self._device)
+
+    def fits(self, pair: Pair) -> bool:
+        return len(self._plain.encode(*pair)) <= window_of(self._tokenizer, self._config)
+
+    def _odds(self, batch: Sequence[Labelled]) -> torch.Tensor:
+        encodings = [self._plain.encode(*row.grounds.pair) for row in batch]
+        inputs = padded([one.ids for one in encodings], self._device, padding=self._config.get("pad_token_id") or 0)
+        if self._config.get("type_vocab_size", 0) > 1:
+            inputs["token_type_ids"] = padded([one.type_ids for one in encodings], self._device)["input_ids"]
+        logits: torch.Tensor = self.network(**inputs).logits
+        # Neutral and contradiction count as one, so a model with both still tells them apart afterwards.
+        return logits[:, self._others].logsumexp(1) - logits[:, self._entailment]
+
+    def _labels(self, batch: Sequence[Labelled]) -> torch.Tensor:
+        return torch.tensor([row.label for row in batch], device=self._device)
+
+    def assess(self, batch: Sequence[Labelled]) -> tuple[torch.Tensor, torch.Tensor]:
+        odds = self._odds(batch)
+        return cross_entropy(odds, self._labels(batch), reduction="none"), odds
+
+    def loss(self, batch: Sequence[Labelled], done: float) -> torch.Tensor:
+        losses, odds = self.assess(batch)
+        confidence = self._tuning.confidence
+        return confidence_loss(odds, self._labels(batch), confidence, done) if confidence else losses.mean()
+
+    def save(self, folder: Path) -> None:
+        """LoRA's weights are merged in, which leaves a plain checkpoint for the fast engine."""
+        (self.network.merge_and_unload() if self._tuning.lora else self.network).save_pretrained(folder)
+        self._tokenizer.save_pretrained(folder)
+
+
+def tune_entailment(
+    tuning: Tuning, first: Stage | None, stages: Sequence[Stage], loop: Loop, run: RunFolder, device: str
+) -> Settings:
+    """A model for each of `stages`. All start from the result of `first`, which is trained once."""
+    learner = _Classifier(tuning, device, loop.schedule.seed)
+    ground = partial(grounds, fits=learner.fits)
+    opening = stage_pairs(first, tuning.unit, ground) if first else None
+    pairs = [stage_pairs(stage, tuning.unit, ground) for stage in stages]
+    run.start()
+    members = []
+    for index, (stage, own) in enumerate(zip(stages, pairs, strict=True)):
+        learner = _Classifier(tuning, device, loop.schedule.seed) if index else learner
+        if opening:
+            _log.info("First stage: %d claims.", len(opening[0]))
+            loop.fit(learner, "first", *opening)
+        _log.info("Training on %d claims%s.", len(own[0]), f" of the task {stage.task}" if stage.task else "")
+        loop.fit(learner, f"stage{index + 1}", *own)
+        learner.save(draft := run.draft())
+        detector = EntailmentSettings(model=str(run.keep(draft)))
+        contexts = stage.contexts | (first.contexts if first else frozenset())
+        name, tasks = (f"entailment-{stage.task}", (stage.task,)) if stage.task else ("entailment", ())
+        members.append(Member(name, detector, tasks, contexts))
+    return Settings(tuple(members), unit=tuning.unit)

@@ -1,0 +1,81 @@
+"""Tune a causal model to reply to the judge's prompt with yes or no, by QLoRA (Dettmers et al. 2023)."""
+
+import logging
+from collections.abc import Sequence
+
+from groundwire.detectors.base import Finding
+from groundwire.detectors.judge import JudgeSettings
+from groundwire.detectors.pairing import Grounds
+from groundwire.errors import SetupError
+from groundwire.models.extras import needs_extra
+from groundwire.models.language_model import LanguageModel
+from groundwire.models.torch_loading import torch
+from groundwire.settings import Member, Settings
+from groundwire.text.claims import Claim
+from groundwire.text.prompts import NO, YES
+from groundwire.training.tuning.loop import Loop
+from groundwire.training.tuning.pairs import Labelled, stage_pairs
+from groundwire.training.tuning.plan import Stage
+from groundwire.training.tuning.run_folder import RunFolder
+from groundwire.types import AnswerUnit
+
+with needs_extra("train", "Tuning a judge"):
+    from peft import LoraConfig, get_peft_model, prepare_model_for_kbit_training
+
+_log = logging.getLogger("groundwire")
+
+
+class _Pupil:
+    def __init__(self, judge: JudgeSettings, rank: int, device: str, seed: int) -> None:
+        self._judge = judge
+        self._model = model = LanguageModel(judge.ref, device, None, judge.quantisation)
+        self._yes, self._no = (model.text_ids(word) for word in (YES, NO))
+        if self._yes[0] == self._no[0] or model.tokenizer.eos_token_id is None:
+            raise SetupError(
+                "wrong_model", f"{judge.model} needs an end token, and other tokens for {YES} than for {NO}."
+            )
+        # Checkpointing trades time for memory, which only a GPU is short of.
+        network = prepare_model_for_kbit_training(  # type: ignore[no-untyped-call]
+            model.network, model.device.type == "cuda", {"use_reentrant": False}
+        )
+        torch.manual_seed(seed)
+        lora = LoraConfig(task_type="CAUSAL_LM", r=rank, lora_alpha=2 * rank, target_modules="all-linear")
+        self.network = model.network = get_peft_model(network, lora)
+
+    def ground(self, claim: Claim) -> Grounds | Finding:
+        found = self._judge.grounds(claim)
+        if isinstance(found, Grounds) and not self._model.fits(len(self._prompt(found)), self._judge.reply_tokens):
+            return Finding(reason="The prompt is too long.")
+        return found
+
+    def _prompt(self, item: Grounds) -> list[int]:
+        return self._model.prompt_ids(self._judge.messages(item))
+
+    def loss(self, batch: Sequence[Labelled], done: float) -> torch.Tensor:
+        return self.assess(batch)[0].mean()
+
+    def assess(self, batch: Sequence[Labelled]) -> tuple[torch.Tensor, torch.Tensor]:
+        """The loss is on the whole reply, so that it counts the form. Its first token is shared as the votes were."""
+        end = self._model.tokenizer.eos_token_id
+        replies = [[*(self._no if row.label >= 0.5 else self._yes), end] for row in batch]
+        found = self._model.reply_logits([self._prompt(row.grounds) for row in batch], replies)
+        losses = []
+        for row, reply, logits in zip(batch, replies, found, strict=True):
+            logprobs = logits.log_softmax(1)
+            verdict = row.label * logprobs[0, self._no[0]] + (1 - row.label) * logprobs[0, self._yes[0]]
+            losses.append(-verdict - logprobs[range(1, len(reply)), reply[1:]].sum())
+        return torch.stack(losses), torch.stack([one[0, self._no[0]] - one[0, self._yes[0]] for one in found])
+
+
+def tune_llm(
+    judge: JudgeSettings, unit: AnswerUnit, rank: int, stage: Stage, loop: Loop, run: RunFolder, device: str
+) -> Settings:
+    pupil = _Pupil(judge, rank, device, loop.schedule.seed)
+    training, validation = stage_pairs(stage, unit, pupil.ground)
+    run.start()
+    _log.info("Training on %d claims.", len(training))
+    loop.fit(pupil, "stage1", training, validation)
+    pupil.network.save_pretrained(str(draft := run.draft()), save_embedding_layers=False)
+    (draft / "README.md").unlink(missing_ok=True)
+    tuned = judge.model_copy(update={"adapter": str(run.keep(draft))})
+    return Settings((Member("judge", tuned, training_contexts=stage.contexts),), unit=unit)

@@ -1,0 +1,65 @@
+"""The folder beside the output in which an unfinished run keeps its checkpoints."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from groundwire import disk, saved
+from groundwire.errors import InputError, SetupError
+
+FORMAT_VERSION = 1
+_PLAN = "run.json"
+
+
+class RunFolder:
+    def __init__(self, output: Path, plan: dict[str, Any], *, resume: bool) -> None:
+        """`plan` is all that the result depends on, by the name that the user knows it under."""
+        output = output.resolve()
+        self.path = output.with_name(f"{output.name}.unfinished")
+        self._plan = json.loads(json.dumps(plan))
+        self.is_resumed = any(self.path.glob("*.safetensors"))
+        if self.path.exists() and not (self.path / _PLAN).exists():
+            raise InputError("bad_output", f"{self.path} is in the way of this run's checkpoints. Move it.")
+        if self.is_resumed and not resume:
+            raise InputError("unfinished_run", f"{self.path} holds an unfinished run. Add --resume, or delete it.")
+        if self.is_resumed:
+            self._check_plan()
+
+    def _check_plan(self) -> None:
+        try:
+            earlier = json.loads((self.path / _PLAN).read_bytes())
+            if earlier["format_version"] > FORMAT_VERSION:
+                raise SetupError("run_too_new", f"{self.path} is from a later groundwire. Upgrade to resume it.")
+            changed = [name for name, value in earlier["plan"].items() if self._plan.get(name) != value]
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise SetupError(
+                "run_damaged", f"{self.path / _PLAN} is damaged. Delete its folder to start again."
+            ) from None
+        if changed:
+            raise InputError(
+                "changed_run",
+                f"The run in {self.path} had other {', '.join(changed)}. Give the same again, or delete that folder.",
+            )
+
+    def start(self) -> None:
+        content = json.dumps({"format_version": FORMAT_VERSION, "plan": self._plan}, indent=1).encode()
+        if not self.path.exists():
+            disk.remove(draft := self.path.with_name(f"{self.path.name}.partial"))
+            draft.mkdir(parents=True)
+            (draft / _PLAN).write_bytes(content)
+            disk.publish(draft, self.path)
+        disk.replace_file(self.path / _PLAN, content)
+
+    def draft(self) -> Path:
+        """An empty folder for a finished model."""
+        disk.remove(folder := self.path / "draft")
+        folder.mkdir()
+        return folder
+
+    def keep(self, draft: Path) -> Path:
+        """Gives the model the name under which a checker holds it."""
+        disk.remove(folder := self.path / saved.tuned_name(draft))
+        return draft.rename(folder)
+
+    def finish(self) -> None:
+        disk.remove(self.path)
