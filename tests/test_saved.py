@@ -6,15 +6,19 @@ import pytest
 
 from groundwire import Checker, InputError, Report, SetupError, saved
 from groundwire.formats.cases import read_cases
+from groundwire.text.prompts import judge_messages
 
-KEPT = Path(__file__).parent / "data" / "checker-format-1"
+DATA = Path(__file__).parent / "data"
+KEPT = DATA / "checker-format-1"
 
 
-def test_a_checker_in_format_1_still_gives_its_reports():
+@pytest.mark.parametrize("kept", [KEPT, DATA / "checker-format-2"])
+def test_a_checker_in_each_format_still_gives_its_reports(kept):
     """Never regenerate these files: they stand for what users have saved."""
-    reports = Checker.load(KEPT / "checker").check_many(read_cases(KEPT / "cases.jsonl"))
-    for report, line in zip(reports, (KEPT / "reports.jsonl").read_bytes().splitlines(), strict=True):
+    reports = Checker.load(kept / "checker").check_many(read_cases(kept / "cases.jsonl"))
+    for report, line in zip(reports, (kept / "reports.jsonl").read_bytes().splitlines(), strict=True):
         expected = Report.model_validate_json(line)
+        assert report.checker == expected.checker
         assert [(s.status, s.spans) for s in report.sentences] == [(s.status, s.spans) for s in expected.sentences]
         assert [s.risk for s in report.sentences] == pytest.approx([s.risk for s in expected.sentences], abs=1e-3)
 
@@ -69,3 +73,37 @@ def test_in_the_default_more_contradiction_never_lowers_a_risk():
     heads = saved.load("default").members[0].detector.heads
     weights = dict(zip(heads.signal_names, heads.sentence_risk, strict=False))
     assert min(weights[name] for name in weights if name.startswith(("contradiction", "doubt"))) >= 0
+
+
+def test_saving_a_checker_in_format_1_again_changes_nothing(tmp_path):
+    Checker.load(KEPT / "checker").save(tmp_path)
+    assert (tmp_path / "checker.json").read_bytes() == (KEPT / "checker" / "checker.json").read_bytes()
+
+
+def test_a_missing_tuned_model_is_named(tmp_path):
+    shutil.copytree(DATA / "checker-format-2" / "checker", tmp_path / "c", ignore=shutil.ignore_patterns("model-*"))
+    with pytest.raises(SetupError, match=r"model-\w+ is missing"):
+        Checker.load(tmp_path / "c")
+
+
+def test_a_run_in_format_1_resumes(call, tmp_path):
+    kept = Path(shutil.copytree(DATA / "run-format-1", tmp_path / "kept"))
+    (model,) = (DATA / "checker-format-2" / "checker").resolve().glob("model-*")
+    plan = kept / "out.unfinished" / "run.json"
+    plan.write_text(plan.read_text().replace('"MODEL"', json.dumps(str(model))))
+    done = call(
+        "train", "entailment", kept / "rows.jsonl", "-o", kept / "out", "--model", model, "--lora", 1, "--resume"
+    )
+    assert (done.returncode, "Resuming after step 2 of 6" in done.stderr) == (0, True)
+
+
+def test_labels_in_format_1_resume(call, endpoint, tmp_path):
+    kept, server = Path(shutil.copytree(DATA / "run-format-1", tmp_path / "kept")), endpoint(lambda _: "No")
+    options = ("--model", "m", "--endpoint", server.url, "--votes", 1, "--relabel", "--resume")
+    done = call("label", kept / "rows.jsonl", "-o", kept / "labels.jsonl", *options)
+    assert (done.returncode, len(server.requests)) == (0, 22)
+
+
+def test_tuned_judges_still_get_the_prompts_that_they_learned():
+    prompts = json.loads((DATA / "checker-format-2" / "prompts.json").read_bytes())
+    assert {name: judge_messages(name, "S", "A", "Q")[0].content for name in prompts} == prompts
