@@ -25,6 +25,7 @@ def check(answer, logprobs, detector="confidence"):
         TOKENS,
         {"content": TOKENS},
         COMPLETION,
+        {"tokens": ["Echo", *COMPLETION["tokens"]], "token_logprobs": [None, *COMPLETION["token_logprobs"]]},
         [token("<think>It rains. It snows.</think>", 0.01), *TOKENS, token("</s>", 0.01)],
     ],
 )

@@ -28,7 +28,7 @@ def test_an_llm_votes_once_for_each_sample(endpoint, replies, risk):
     assert checker.check("Ada died in 1950.", samples=[f"Text #{n}." for n in range(4)]).risk == risk
 
 
-@pytest.mark.parametrize(("samples", "cause"), [(None, "no `samples`"), (["", " "], "empty")])
+@pytest.mark.parametrize(("samples", "cause"), [(None, "no `samples`"), (["", " ", ANSWER + "\ud83d"], "empty")])
 def test_with_no_samples_it_says_so(samples, cause):
     report = Checker.load(detector="consistency").check(ANSWER, samples=samples)
     assert (report.verdict, cause in report.sentences[0].reason) == ("incomplete", True)

@@ -1,8 +1,9 @@
+import json
 import math
 
 import pytest
 
-from groundwire import Checker, InputError
+from groundwire import Checker, InputError, SetupError
 from groundwire.models.hub import ModelRef
 from groundwire.models.pool import Runtime
 from groundwire.text.prompts import Message, read_verdict
@@ -70,3 +71,38 @@ def test_text_cannot_end_its_own_turn(tiny_language_model):
 def test_a_prompt_past_the_window_is_not_cut(tiny_language_model):
     report = Checker.load(detector="judge", model=tiny_language_model(window=64)).check(**CASE)
     assert "do not fit the 64" in report.sentences[0].reason
+
+
+def test_a_yes_in_the_reasoning_is_not_the_verdict(endpoint):
+    def token(word, other):
+        top = [{"token": word, "logprob": math.log(0.75)}, {"token": other, "logprob": math.log(0.25)}]
+        return top[0] | {"top_logprobs": [*top, {"token": "x", "logprob": -math.inf}]}
+
+    tokens = [token("Say", "So"), token(" yes", " no"), token("?\n", "."), token("No", "Yes")]
+    server = endpoint(lambda _: [{"message": {"content": "No"}, "logprobs": {"content": tokens}}])
+    assert Checker.load(detector="judge", model="m", endpoint=server.url).check(**CASE).risk == 0.75
+
+
+def test_a_strict_template_takes_any_history(tiny_language_model):
+    template = (folder := tiny_language_model()) / "chat_template.jinja"
+    strict = "{% if messages[0].role != 'user' %}{{ raise_exception('No system turn') }}{% endif %}"
+    template.write_text(strict + template.read_text())
+    checker = Checker.load(detector="confidence", model=folder)
+    given = checker.check("It rains.", history=[{"role": "system", "content": "A"}, "B"], question="C")
+    assert given.sentences == checker.check("It rains.", prompt="A\n\nB\n\nC").sentences
+    assert checker.check("It rains.", prompt="A \ud83d").sentences == checker.check("It rains.", prompt="A ?").sentences
+
+
+def test_a_models_own_code_runs_only_when_asked(tiny_language_model, monkeypatch):
+    folder = tiny_language_model("base")
+    (folder / "own.py").write_text(
+        "import transformers\n"
+        "class Config(transformers.LlamaConfig):\n    model_type = 'own'\n"
+        "class Model(transformers.LlamaForCausalLM):\n    config_class = Config\n"
+    )
+    own = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config", "AutoModelForCausalLM": "own.Model"}}
+    (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | own))
+    with pytest.raises(SetupError, match="GROUNDWIRE_TRUST_REMOTE_CODE"):
+        Checker.load(detector="confidence", model=folder)
+    monkeypatch.setenv("GROUNDWIRE_TRUST_REMOTE_CODE", "1")
+    assert Checker.load(detector="confidence", model=folder).check("It rains.").risk > 0.9

@@ -85,10 +85,10 @@ def test_confidence_scores_the_given_answer(tiny_language_model, architecture, o
     assert report.sentences[0].scores == pytest.approx(
         {
             "confidence": 1 - math.exp(-entropies.max()),
-            "confidence.mean_probability": probabilities.mean(),
-            "confidence.min_probability": probabilities.min(),
-            "confidence.mean_entropy": entropies.mean(),
-            "confidence.max_entropy": entropies.max(),
+            "confidence.mean_probability": probabilities.mean().item(),
+            "confidence.min_probability": probabilities.min().item(),
+            "confidence.mean_entropy": entropies.mean().item(),
+            "confidence.max_entropy": entropies.max().item(),
         },
         abs=2e-4,
     )
@@ -106,3 +106,13 @@ def test_a_classifier_is_the_wrong_kind_of_model(tiny_model, detector):
     with pytest.raises(SetupError, match="is a classifier") as refused:
         Checker.load(detector=detector, model=tiny_model())
     assert refused.value.code == "wrong_model"
+
+
+def test_a_language_tag_comes_first_and_is_not_scored(tiny_language_model):
+    model = tiny_language_model("seq2seq")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    prompt, labels = (tokenizer(text, return_tensors="pt").input_ids for text in ("Why?", "<turn>It rains."))
+    logits = transformers.AutoModelForSeq2SeqLM.from_pretrained(model)(prompt, labels=labels).logits[0, 1:]
+    scores = whole("confidence,first_token=<turn>", model, "It rains.", prompt="Why?").scores
+    entropy = torch.distributions.Categorical(logits=logits).entropy().mean().item()
+    assert scores["confidence.mean_entropy"] == pytest.approx(entropy, abs=2e-4)

@@ -135,3 +135,11 @@ def test_the_key_is_sent_and_shown_nowhere(endpoint, monkeypatch, tmp_path, capl
 def test_a_wrong_endpoint_is_refused(options):
     with pytest.raises(InputError):
         Endpoint(**{"url": "http://127.0.0.1/v1"} | options)
+
+
+def test_an_error_that_quotes_the_request_drops_no_option(endpoint):
+    server = endpoint(
+        lambda body: (422, {"detail": [{"msg": "too long", "input": body}]}) if len(server.requests) == 1 else "Yes"
+    )
+    failure, _ = chat(server.url, concurrency=1).complete([ask("a", top_logprobs=2), ask("b", top_logprobs=2)])
+    assert (failure.reason.endswith("422: too long."), server.requests[0].keys()) == (True, server.requests[1].keys())

@@ -18,6 +18,7 @@ from groundwire.text.prompts import Message
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUESTIONS = ("What is the capital of France?", "Name one colour of the rainbow, please.")
+PARAPHRASE = Case("I was not called by anyone.", "Nobody called me.", task="PG")
 REQUESTS = [Request((Message("user", question),), 6, top_logprobs=3) for question in QUESTIONS]
 
 
@@ -45,7 +46,9 @@ def greedy():
 
 
 @pytest.fixture
-def served(tmp_path):
+def served(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_DISABLE_UPDATE_CHECK", "1")
+    monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
@@ -67,7 +70,7 @@ def test_transformers_serve_ignores_n_and_logprobs(served):
     ((local,),) = Runtime().local_chat(pinned(ModelRef(SMOL))).complete(REQUESTS[:1])
     (replies,) = remote.complete(REQUESTS[:1], 2)
     assert [(reply.text, reply.logprobs) for reply in replies] == [(local.text, None)] * 2
-    report = Checker.load(detector="judge", model=SMOL, endpoint=served).check("Tours cost 9.", "Tours cost 6.")
+    report = Checker.load(detector="judge", model=SMOL, endpoint=served).check(PARAPHRASE)
     assert report.risk in (0, 1)
 
 
@@ -86,7 +89,7 @@ def test_local_and_served_logprobs_agree(greedy, endpoint):
 
 def test_a_judge_scores_alike_here_and_behind_a_server(greedy, endpoint):
     here, there = (
-        Checker.load(detector="judge", model=SMOL, endpoint=url).check("Tours cost 9.", "Tours cost 6.").risk
+        Checker.load(detector="judge", model=SMOL, endpoint=url).check(PARAPHRASE).risk
         for url in (None, endpoint(greedy).url)
     )
     assert 0 < here < 1

@@ -30,6 +30,7 @@ class ConfidenceSettings(DetectorSettings):
     """With none, the case's `logprobs` are read."""
     revision: str | None = None
     statistic: Statistic = "mean_probability"
+    first_token: str | None = None
 
     @property
     def needs_context(self) -> bool:
@@ -41,17 +42,18 @@ class ConfidenceSettings(DetectorSettings):
 
     def load(self, runtime: Runtime) -> "Confidence":
         model = runtime.language_model(ModelRef(self.model, self.revision)) if self.model else None
-        return Confidence(model, self.statistic)
+        return Confidence(model, model.opening_ids(self.first_token) if model else [], self.statistic)
 
 
 @dataclass(frozen=True)
 class Confidence:
     model: "LanguageModel | None"
+    opening: list[int]
     statistic: Statistic
 
     def find(self, claims: Sequence[Claim]) -> list[Finding]:
         cases = {id(claim.case): claim.case for claim in claims}
-        scored = _forced(self.model, list(cases.values())) if self.model else map(_given, cases.values())
+        scored = _forced(self.model, self.opening, list(cases.values())) if self.model else map(_given, cases.values())
         tokens = dict(zip(cases, scored, strict=True))
         return [
             found if isinstance(found := tokens[id(claim.case)], Finding) else self._finding(claim, found)
@@ -92,9 +94,11 @@ def _given(case: Case) -> _Tokens:
         return Finding(reason=str(error))
 
 
-def _forced(model: "LanguageModel", cases: list[Case]) -> list[_Tokens]:
+def _forced(model: "LanguageModel", opening: list[int], cases: list[Case]) -> list[_Tokens]:
     messages = [generator_messages(case) for case in cases]
-    scored = model.token_scores([model.prompt_ids(turns) for turns in messages], [case.answer for case in cases])
+    scored = model.token_scores(
+        [model.prompt_ids(turns) for turns in messages], [case.answer for case in cases], opening
+    )
     return [
         Finding(reason="A sequence-to-sequence model needs the case's `prompt` or `question`.", lacks_input=True)
         if model.is_seq2seq and not turns

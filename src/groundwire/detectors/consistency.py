@@ -17,7 +17,7 @@ from groundwire.models.hub import DEFAULT_MODEL, ModelRef
 from groundwire.models.pool import Runtime
 from groundwire.text.claims import Claim
 from groundwire.text.context import Context
-from groundwire.text.prompts import generator_messages
+from groundwire.text.prompts import generator_messages, valid_text, without_thinking
 from groundwire.types import Case
 
 _Samples = list[Context] | Finding
@@ -127,8 +127,9 @@ class Consistency:
 
 
 def _contexts(samples: list[str]) -> _Samples:
-    contexts = [Context([sample]) for sample in samples]
-    return [context for context in contexts if context.units] or Finding(reason="Every sample is empty.")
+    contexts = [Context([valid_text(without_thinking(sample))]) for sample in samples]
+    written = [context for context in contexts if context.units]
+    return written if 2 * len(written) >= len(contexts) else Finding(reason="Most of the samples are empty.")
 
 
 def _mean(findings: list[Finding]) -> Finding:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from statistics import fmean
 from typing import Literal, Self
 
@@ -11,9 +12,10 @@ from groundwire.detectors.base import Finding, ModelSettings
 from groundwire.detectors.pairing import Grounds, filled, grounds, whole_grounds
 from groundwire.models.chat import ChatModel, Failure, Reply, Request
 from groundwire.models.hub import Quantisation
+from groundwire.models.logprobs import TokenLogprob
 from groundwire.models.pool import Runtime
 from groundwire.text.claims import Claim
-from groundwire.text.prompts import Message, Prompt, judge_messages, prompt_for, read_verdict
+from groundwire.text.prompts import Message, Prompt, judge_messages, prompt_for, read_verdict, without_thinking
 from groundwire.text.references import question_of
 
 DEFAULT_JUDGE = "google/flan-t5-base"
@@ -113,10 +115,8 @@ def _judgement(replies: list[Reply] | Failure) -> Judgement:
 def _vote(reply: Reply) -> float | None:
     if (verdict := read_verdict(reply.text)) is None:
         return None
-    # After reasoning, an earlier yes or no is not the verdict.
-    tokens = [] if "</think>" in reply.text else reply.logprobs or []
-    deciding = next((token for token in tokens if _word(token.token) in ("yes", "no")), None)
-    if deciding is None:
+    deciding = _deciding_token(reply)
+    if deciding is None or (_word(deciding.token) == "no") != verdict:
         return float(verdict)
     options = (
         deciding.top_logprobs if deciding.token in (other.token for other in deciding.top_logprobs) else [deciding]
@@ -125,5 +125,14 @@ def _vote(reply: Reply) -> float | None:
     return no / (yes + no) if yes and no else float(verdict)
 
 
+def _deciding_token(reply: Reply) -> TokenLogprob | None:
+    """Logprobs may cover reasoning that the text leaves out, and a yes or no there is not the verdict."""
+    tokens = reply.logprobs or []
+    pieces = ["".join(token.token.split()) for token in tokens]
+    start = "".join(pieces).rfind("".join(without_thinking(reply.text).split()))
+    own = (token for token, end in zip(tokens, accumulate(map(len, pieces)), strict=True) if end > start >= 0)
+    return next((token for token in own if _word(token.token) in ("yes", "no")), None)
+
+
 def _word(token: str) -> str:
-    return token.strip(' \n*_`"▁Ġ').lower()
+    return token.strip(' \n*_`"').lower()

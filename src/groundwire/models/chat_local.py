@@ -69,7 +69,7 @@ class LocalChat:
         spell = self._model.tokenizer.decode
         tokens = []
         for token, step in zip(ids[:length], steps, strict=False):
-            logprobs = self._model.checked(step[row].float()).log_softmax(0).clamp(min=-9999)
+            logprobs = self._model.checked(step[row].float()).log_softmax(0)
             values, others = (part.tolist() for part in logprobs.topk(settings.top_logprobs))
             top = [Alternative(token=spell(other), logprob=value) for other, value in zip(others, values, strict=True)]
             tokens.append(TokenLogprob(token=spell(token), logprob=float(logprobs[token]), top_logprobs=top))

@@ -77,44 +77,38 @@ class RemoteChat:
             workers.shutdown(cancel_futures=True)
 
     def _ask(self, ask: Ask) -> list[Reply] | Failure:
+        refused = set(self._refused)
         while True:
-            options = self._options(ask)
+            options = self._options(ask, refused)
             try:
                 body = self._client.chat.completions.with_raw_response.create(**options).http_response.text
             except openai.APIStatusError as error:
-                if not self._do_without(error, options):
+                if not (option := _refused_option(error, options)):
                     return self._refusal(error)
+                refused.add(option)
             except openai.APITimeoutError:
                 return self._failure(f"gave no reply within {self._endpoint.timeout:g} seconds")
             except openai.APIError:
                 return self._failure("could not be reached", fatal=not self._has_answered)
             else:
                 self._has_answered = True
+                # Only now is it known that those options were the cause.
+                for option in refused - self._refused:
+                    self._refused.add(option)
+                    _log.warning("%r refuses `%s`, so requests do without it.", self._endpoint, option)
                 return self._replies(body)
 
-    def _options(self, ask: Ask) -> dict[str, Any]:
+    def _options(self, ask: Ask, refused: set[str]) -> dict[str, Any]:
         request = ask.request
         optional = {"max_tokens": request.max_tokens, "temperature": request.temperature, "seed": ask.draws[0]}
         optional |= {"n": len(ask.draws)} if len(ask.draws) > 1 else {}
         optional |= {"logprobs": True} if request.top_logprobs else {}
-        options: dict[str, Any] = {name: value for name, value in optional.items() if name not in self._refused}
+        options: dict[str, Any] = {name: value for name, value in optional.items() if name not in refused}
         if "logprobs" in options:
             options["top_logprobs"] = request.top_logprobs
         if "max_tokens" not in options:
             options["max_completion_tokens"] = request.max_tokens
         return {"model": self.name, "messages": [message._asdict() for message in request.messages], **options}
-
-    def _do_without(self, error: openai.APIStatusError, options: dict[str, Any]) -> bool:
-        """Whether the server refused an option that later requests will now leave out."""
-        said = _message(error)
-        # A prompt that is too long is refused in words that name the limit on the reply too.
-        if error.status_code not in (400, 422, 500, 501) or re.search("context (length|window|size)", said):
-            return False
-        refused = next((name for name, words in _OPTIONAL.items() if name in options and re.search(words, said)), None)
-        if refused and refused not in self._refused:
-            self._refused.add(refused)
-            _log.warning("%r refuses `%s`, so requests do without it.", self._endpoint, refused)
-        return refused is not None
 
     def _refusal(self, error: openai.APIStatusError) -> Failure:
         status = error.status_code
@@ -151,9 +145,23 @@ class RemoteChat:
         return text
 
 
+def _refused_option(error: openai.APIStatusError, options: dict[str, Any]) -> str | None:
+    said = _message(error)
+    # A prompt that is too long is refused in words that name the limit on the reply too.
+    if error.status_code not in (400, 422, 500, 501) or re.search("context (length|window|size)", said):
+        return None
+    return next((name for name, words in _OPTIONAL.items() if name in options and re.search(words, said)), None)
+
+
 def _message(error: openai.APIStatusError) -> str:
-    said = error.body.get("message") if isinstance(error.body, dict) else None
-    return " ".join(str(said or error.body or error.response.reason_phrase).split())
+    return " ".join(_words_of(error.body).split()) or error.response.reason_phrase
+
+
+def _words_of(body: object) -> str:
+    """What an error says, without any copy of the request that comes with it."""
+    if isinstance(body, dict):
+        body = [body.get(key) for key in ("error", "message", "detail", "msg", "param", "loc")]
+    return " ".join(map(_words_of, body)) if isinstance(body, list) else str(body or "")
 
 
 def _reply(choice: dict[str, Any]) -> Reply:

@@ -9,7 +9,7 @@ from groundwire.errors import SetupError
 from groundwire.models.backend import Floats
 from groundwire.models.extras import needs_extra
 from groundwire.models.hub import ModelRef
-from groundwire.models.torch_loading import available_device, failing_as, torch
+from groundwire.models.torch_loading import available_device, failing_as, torch, trusts_code
 
 with needs_extra("train", "The similarity detector"):
     from sentence_transformers import SentenceTransformer
@@ -25,6 +25,7 @@ class Embedder:
                 model.name,
                 revision=model.revision,
                 device=str(available_device(device)),
+                trust_remote_code=trusts_code(),
                 model_kwargs={"dtype": torch.float32},
             )
 

@@ -20,7 +20,7 @@ def kind_of(model: ModelRef) -> Kind:
     architecture = (config.get("architectures") or [""])[0]
     if architecture.endswith(("Classification", "QuestionAnswering")):
         return "classifier"
-    if architecture.endswith(("CausalLM", "LMHeadModel", "ConditionalGeneration")):
+    if architecture.endswith(("CausalLM", "LMHeadModel", "ConditionalGeneration", "MTModel")):
         return "seq2seq" if config.get("is_encoder_decoder") else "causal"
     return "encoder"
 

@@ -4,10 +4,11 @@ import inspect
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from threading import RLock
 from typing import Any
 
-from groundwire.errors import SetupError
+from groundwire.errors import InputError, SetupError
 from groundwire.models.batching import length_batches
 from groundwire.models.extras import needs_extra
 from groundwire.models.hub import ModelRef, Quantisation
@@ -25,6 +26,9 @@ from groundwire.models.torch_loading import (
     transformers,
 )
 from groundwire.text.prompts import Message
+
+with needs_extra("train", "A language model"):
+    from jinja2 import TemplateError
 
 # T5 has relative positions and so no limit of its own. This is the one that UniEval gives it.
 _RELATIVE_WINDOW = 1024
@@ -85,7 +89,12 @@ class LanguageModel:
                 for role, content in messages
             ]
             with self._using, failing_as("model_failed", f"The chat template of {self.name} failed"):
-                text = self.tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
+                render = partial(self.tokenizer.apply_chat_template, add_generation_prompt=True, tokenize=False)
+                try:
+                    text = render(turns)
+                except TemplateError:
+                    # Some templates take no system turn, or none from the assistant first.
+                    text = render([{"role": "user", "content": "\n\n".join(turn["content"] for turn in turns)}])
                 return list(self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
         text = "\n\n".join(message.content for message in messages)
         ids = self._plain.encode(f"{text}\n" if text and not self.is_seq2seq else text).ids
@@ -114,15 +123,27 @@ class LanguageModel:
         found = dict(self._forced(prompts, [options[:1]] * len(prompts), options))
         return [found[index][0].softmax(0).tolist() for index in range(len(prompts))]
 
-    def token_scores(self, prompts: Sequence[list[int]], answers: Sequence[str]) -> list[list[TokenScore]]:
+    def opening_ids(self, first_token: str | None) -> list[int]:
+        """What a decoder is made to write before any text, such as a translation model's language tag."""
+        forced = self.network.generation_config.forced_bos_token_id
+        if first_token and (forced := self._plain.token_to_id(first_token)) is None:
+            raise InputError("bad_option", f"{self.name} has no token {first_token!r}.")
+        if forced is None and self.network.config.model_type in ("m2m_100", "mbart"):
+            raise InputError("bad_option", f"{self.name} needs the answer's language tag, as in first_token=eng_Latn.")
+        return [] if forced is None else [forced]
+
+    def token_scores(
+        self, prompts: Sequence[list[int]], answers: Sequence[str], opening: list[int]
+    ) -> list[list[TokenScore]]:
         """How likely each token of each given answer is, as far as the window reaches."""
         encoded = [self._plain.encode(answer, add_special_tokens=False) for answer in answers]
-        fitting = [at for at, one in enumerate(encoded) if len(one) and self.fits(len(prompts[at]), 1)]
+        fitting = [at for at, one in enumerate(encoded) if len(one) and self.fits(len(prompts[at]), len(opening) + 1)]
         for at in fitting:
-            encoded[at].truncate(self.window - (0 if self.is_seq2seq else len(prompts[at])))
+            encoded[at].truncate(self.window - len(opening) - (0 if self.is_seq2seq else len(prompts[at])))
         scores: list[list[TokenScore]] = [[] for _ in answers]
-        for index, logits in self._forced([prompts[at] for at in fitting], [encoded[at].ids for at in fitting]):
-            encoding, shares = encoded[fitting[index]], logits.softmax(1)
+        replies = [opening + encoded[at].ids for at in fitting]
+        for index, logits in self._forced([prompts[at] for at in fitting], replies):
+            encoding, shares = encoded[fitting[index]], logits[len(opening) :].softmax(1)
             own, entropy = shares[range(len(encoding)), encoding.ids].tolist(), torch.special.entr(shares).sum(1)
             scores[fitting[index]] = [
                 TokenScore(*place, probability, spread)

@@ -7,10 +7,17 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError, field_validator
 
+_UNLIKELIEST = -9999.0
+
 
 class Alternative(BaseModel):
     token: str
     logprob: float = Field(le=1e-3)
+
+    @field_validator("logprob")
+    @classmethod
+    def _finite(cls, logprob: float) -> float:
+        return max(logprob, _UNLIKELIEST)
 
     @property
     def probability(self) -> float:
@@ -58,6 +65,8 @@ def parse_logprobs(given: Any) -> list[TokenLogprob]:
             others = given.get("top_logprobs") or [None] * len(given["tokens"])
             columns = zip(given["tokens"], given["token_logprobs"], others, strict=True)
             given = [{"token": token, "logprob": logprob, "top_logprobs": top} for token, logprob, top in columns]
+            # An echoed prompt's first token has no logprob.
+            given = given[1:] if given and given[0]["logprob"] is None else given
         return _TOKENS.validate_python(given["content"] if isinstance(given, dict) else given)
     except (ValidationError, KeyError, TypeError, ValueError):
         raise ValueError("`logprobs` is not a list of tokens, each with `token` and a `logprob` up to 0.") from None

@@ -1,5 +1,6 @@
-"""What loading any model through transformers has in common. Remote code is never run."""
+"""What loading any model through transformers has in common."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -45,10 +46,21 @@ def failing_as(code: str, message: str) -> Iterator[None]:
         raise SetupError(code, f"{message}: {error}") from error
 
 
+def trusts_code() -> bool:
+    """In the environment and not among the settings, so that no saved checker can ask for it."""
+    return os.environ.get("GROUNDWIRE_TRUST_REMOTE_CODE") == "1"
+
+
 def pretrained(kind: Any, model: ModelRef, **options: Any) -> Any:
     """`kind` is one of transformers' Auto classes."""
     with failing_as("model_unavailable", f"transformers could not load {model.name}"):
-        return kind.from_pretrained(model.name, revision=model.revision, trust_remote_code=False, **options)
+        try:
+            return kind.from_pretrained(model.name, revision=model.revision, trust_remote_code=trusts_code(), **options)
+        except ValueError as error:
+            if "trust_remote_code" not in str(error):
+                raise
+            advice = "To let it run on this machine, set GROUNDWIRE_TRUST_REMOTE_CODE=1."
+            raise SetupError("untrusted_code", f"{model.name} comes with code of its own. {advice}") from None
 
 
 def load_tokenizer(model: ModelRef) -> Any:
@@ -56,6 +68,8 @@ def load_tokenizer(model: ModelRef) -> Any:
 
 
 def plain_tokenizer(tokenizer: Any) -> Tokenizer:
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise SetupError("wrong_model", f"{tokenizer.name_or_path} has no fast tokenizer, which offsets need.")
     return taking_text_whole(Tokenizer.from_str(tokenizer.backend_tokenizer.to_str()))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from groundwire.text.sources import Source
@@ -41,16 +42,20 @@ def judge_messages(prompt: Prompt, sources: str, statement: str, question: str =
     return (Message("user", f"{first}: {sources}\n\n{asked}{second}: {statement}\n\n{asking} Answer yes or no."),)
 
 
+def without_thinking(reply: str) -> str:
+    return _THINKING.sub("", reply)
+
+
 def read_verdict(reply: str) -> bool | None:
     """True for hallucinated, and None for a reply that does not open with a plain yes or no."""
-    found = _VERDICT.match(_THINKING.sub("", reply))
+    found = _VERDICT.match(without_thinking(reply))
     return found[1].lower() == "no" if found else None
 
 
 def generator_messages(case: Case) -> tuple[Message, ...]:
     """What the answer's writer saw: the case's `prompt`, or failing that its history, sources and question."""
     if case.prompt:
-        return (Message("user", case.prompt),)
+        return (Message("user", valid_text(case.prompt)),)
     turns = [
         Message("user", turn) if isinstance(turn, str) else Message(str(turn.get("role")), _text(turn.get("content")))
         for turn in case.history or []
@@ -59,7 +64,15 @@ def generator_messages(case: Case) -> tuple[Message, ...]:
     question = case.question or (turns.pop().content if turns and turns[-1].role == "user" else "")
     parts = [*(_text(Source.of(0, source).content) for source in case.context or []), question]
     last = "\n\n".join(filter(None, parts))
-    return (*turns, Message("user", last)) if last else tuple(turns)
+    turns += [Message("user", last)] if last else []
+    # Many chat templates insist that roles alternate.
+    by_role = groupby(turns, lambda turn: turn.role)
+    return tuple(Message(role, "\n\n".join(turn.content for turn in run)) for role, run in by_role)
+
+
+def valid_text(text: str) -> str:
+    """A case's `prompt` and `samples` may hold half of a surrogate pair, which nothing can encode."""
+    return text.encode(errors="replace").decode()
 
 
 def _text(value: object) -> str:
