@@ -20,9 +20,16 @@ def check(*detectors, **fields):
     return Checker.load(detector=detectors).check(**CASE | fields)
 
 
-def test_with_nothing_fitted_the_risk_is_the_mean():
+def test_another_detector_cannot_talk_the_default_out_of_a_flag():
+    case = {"answer": "The cafe has free parking.", "context": "The cafe opens at nine."}
+    report = check("verifier", Fixed(Finding(0.01)), **case)
+    assert report.verdict == "hallucinated"
+    assert report.risk == pytest.approx(0.5 + 0.5 * (report.sentences[0].scores["verifier"] - 0.33) / 0.67, abs=1e-3)
+
+
+def test_with_nothing_fitted_the_highest_score_decides():
     (sentence,) = check(Fixed(Finding(0.2)), Fixed(Finding(0.9))).sentences
-    assert (sentence.risk, sentence.scores) == (0.55, {"fixed": 0.2, "fixed-2": 0.9})
+    assert (sentence.risk, sentence.scores) == (0.9, {"fixed": 0.2, "fixed-2": 0.9})
 
 
 def test_a_member_that_lacks_its_input_says_so_and_the_rest_decide():

@@ -107,3 +107,9 @@ def test_labels_in_format_1_resume(call, endpoint, tmp_path):
 def test_tuned_judges_still_get_the_prompts_that_they_learned():
     prompts = json.loads((DATA / "checker-format-2" / "prompts.json").read_bytes())
     assert {name: judge_messages(name, "S", "A", "Q")[0].content for name in prompts} == prompts
+
+
+def test_a_new_preset_hides_no_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(KEPT / "checker", "shroom")
+    assert [member.name for member in saved.load("shroom").members] == ["verifier"]

@@ -11,9 +11,10 @@ from pydantic import ValidationError
 from groundwire import saved
 from groundwire.detectors.base import Detector, DetectorSettings, ModelSettings
 from groundwire.detectors.catalogue import HEADS, KINDS, OwnDetector
+from groundwire.ensemble import SUREST, Ensemble, HighestMix, PiecewiseTerm
 from groundwire.errors import InputError
 from groundwire.models.hub import ModelRef
-from groundwire.settings import Member, Settings, Thresholds
+from groundwire.settings import Member, Settings
 from groundwire.types import AnswerUnit
 
 _NOT_OPTIONS = ("heads", "adapter", "models")
@@ -39,18 +40,26 @@ def choose(
         detectors = ["entailment"]
     if detectors:
         parts = [_part(given, label, settings, models, has_endpoint) for given in detectors]
-        members = _named_apart([member for part in parts for member in part.members])
-        if len(parts) > 1 or parts[0] is not settings:
-            label = "+".join(member.name for member in members)
+        is_own = len(parts) == 1 and parts[0] is settings
         # What was fitted has its unit, and passes it to the rest.
         fitted = [part.unit for part in parts if part.training_contexts]
-        settings = replace(parts[0], members=members) if len(parts) == 1 else Settings(members)
-        settings = replace(settings, unit=fitted[0] if fitted else usual_unit or parts[0].unit)
+        settings = replace(_together(parts), unit=fitted[0] if fitted else usual_unit or parts[0].unit)
+        label = label if is_own else "+".join(member.name for member in settings.members)
     if threshold is not None:
         settings = replace(settings, thresholds=replace(settings.thresholds, sentence=threshold))
     if has_endpoint and not any(member.detector.uses_endpoint for member in settings.members):
         raise InputError("bad_option", "No detector here uses an endpoint. It is for judge and consistency.")
     return label, _with_unit(settings, unit or settings.unit)
+
+
+def _together(parts: list[Settings]) -> Settings:
+    members = _named_apart([member for part in parts for member in part.members])
+    if len(parts) == 1:
+        return replace(parts[0], members=members)
+    own = [0.5 if part.ensemble else min(part.thresholds.sentence, 1 - SUREST) for part in parts for _ in part.members]
+    terms = {one.name: PiecewiseTerm(midpoint=midpoint, weight=1) for one, midpoint in zip(members, own, strict=True)}
+    ensemble = Ensemble(general=HighestMix(method="highest", terms=terms), by_task={})
+    return Settings(members, replace(parts[0].thresholds, sentence=0.5), ensemble)
 
 
 def _runs(detector: DetectorSettings, model: str) -> bool:
@@ -105,8 +114,11 @@ def _part(given: str | Detector, label: str, base: Settings, models: Sequence[st
     changes |= {"tasks": tuple("+".join(own["tasks"]).split("+"))} if own["tasks"] else {}
     if not changes:
         return part
-    members = tuple(replace(member, **changes) for member in part.members)
-    return replace(part, members=members, ensemble=None, thresholds=Thresholds() if part.ensemble else part.thresholds)
+    if part.ensemble:
+        raise InputError(
+            "bad_option", f"{kind} is calibrated as it is, and takes no options. Name its detectors instead."
+        )
+    return replace(part, members=tuple(replace(member, **changes) for member in part.members))
 
 
 def _parsed(given: str) -> tuple[str, list[tuple[str, str]]]:
@@ -141,20 +153,21 @@ def _plain(kind: str, base: Settings, given: dict[str, str], models: Sequence[st
         listed = ", ".join(dict.fromkeys(["model", *known, "name", "tasks"]))
         raise InputError("bad_option", f"The detector {kind} has no option {unknown!r}. It takes: {listed}.")
     options: dict[str, Any] = {"remote": has_endpoint} if "remote" in fields else {}
-    # With no model named, the checker's own is used: its detector of this kind, or the model under its heads.
-    alike = (kind, *HEADS) if kind == "entailment" else (kind,)
-    source = next((member for member in base.members if member.detector.kind in alike and not models), None)
-    if source:
-        options |= source.detector.model_dump(exclude={"heads"})
-    elif "models" in fields and models:
+    # With no model named, the checker's own is used: its detectors of this kind, or the model under its heads.
+    if not models and (own := [member for member in base.members if member.detector.kind == kind]):
+        changed = (detector_settings(kind, member.detector.model_dump() | given) for member in own)
+        members = tuple(replace(member, detector=detector) for member, detector in zip(own, changed, strict=True))
+        return Settings(members, unit=base.unit)
+    probed = [member.detector for member in base.members if member.detector.kind in HEADS]
+    if "models" in fields and models:
         options["models"] = [ModelRef(name) for name in models]
     elif models:
         options["model"] = models[-1]
-    if kind == "consistency" and not (models or source or "judge" in given):
+    elif kind == "entailment" and probed:
+        options |= probed[0].model_dump(exclude={"heads"})
+    elif kind == "consistency" and "judge" not in given:
         options["remote"] = False
-    detector = detector_settings(kind, options | given)
-    contexts = source.training_contexts if source and source.detector.kind == kind else frozenset()
-    return Settings((Member(kind, detector, training_contexts=contexts),), unit=base.unit)
+    return Settings((Member(kind, detector_settings(kind, options | given)),), unit=base.unit)
 
 
 def detector_settings(kind: str, options: dict[str, Any]) -> DetectorSettings:

@@ -64,7 +64,17 @@ class PiecewiseMix(_Fitted):
         return fmean(calibrated, [term.weight for term in terms])
 
 
-Mix = Annotated[LogisticMix | PiecewiseMix, Field(discriminator="method")]
+class HighestMix(_Fitted):
+    """For detectors that were never fitted together: each keeps its own threshold, and any one can flag."""
+
+    method: Literal["highest"] = "highest"
+    terms: dict[str, PiecewiseTerm]
+
+    def risk(self, scores: Mapping[str, float]) -> float:
+        return max(self.terms[name].calibrated(score) for name, score in scores.items())
+
+
+Mix = Annotated[LogisticMix | PiecewiseMix | HighestMix, Field(discriminator="method")]
 
 
 class Ensemble(_Fitted):
@@ -73,7 +83,7 @@ class Ensemble(_Fitted):
 
 
 def joint_risk(ensemble: Ensemble | None, scores: Mapping[str, float], task: str | None) -> float:
-    """With nothing fitted, the plain mean."""
+    """With no ensemble, the plain mean: of one detector, or of one model tuned for several tasks."""
     if ensemble is None:
         return fmean(scores.values())
     return ensemble.by_task.get(task or "", ensemble.general).risk(scores)

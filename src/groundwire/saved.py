@@ -137,18 +137,22 @@ def presets() -> list[str]:
     return sorted(folder.name for folder in PRESETS.iterdir() if folder.is_dir())
 
 
+def _is_folder(name: str) -> bool:
+    return os.path.isfile(Path(name) / _SETTINGS)  # noqa: PTH113 (Path raises on a long name)
+
+
 def exists(name: str) -> bool:
-    return name in presets() or os.path.isfile(Path(name) / _SETTINGS)  # noqa: PTH113 (Path raises on a long name)
+    return name in presets() or _is_folder(name)
 
 
 def load(name: str) -> Settings:
-    """A preset's name wins over a folder's: write `./default` for the folder."""
+    """A folder wins over a preset of its name, so that a new preset hides no one's checker. Only `default` does not."""
     if not exists(name):
         raise SetupError(
             "checker_not_found",
             f"{name!r} is neither a preset ({', '.join(presets())}) nor a folder that holds {_SETTINGS}.",
         )
-    folder = PRESETS / name if name in presets() else Path(name)
+    folder = Path(name) if name != "default" and _is_folder(name) else PRESETS / name
     try:
         return _decoded(folder)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
