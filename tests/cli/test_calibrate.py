@@ -89,3 +89,18 @@ def test_rows_that_a_member_was_trained_on_get_a_warning(call, calibrate, jsonl,
 def test_what_cannot_be_fitted_is_refused(call, jsonl, fares, tmp_path, options, cause):
     done = call("calibrate", jsonl(fares), "-o", tmp_path / "out", *options)
     assert (done.returncode, cause in done.stderr, (tmp_path / "out").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_threshold_never_splits_tied_scores(calibrate, tmp_path, seed):
+    random = np.random.default_rng(seed)
+    labels = random.random(100) < 0.5
+    says_no = random.random(100) < np.where(labels, 0.8, 0.3)
+    _, said = calibrate(rained(0.1 + 0.8 * says_no, labels), "--detector", "confidence", "--false-alarms", 0.1)
+    assert Checker.load(tmp_path / "out").check("It rains.", logprobs=sure(0.9)).verdict == "grounded"
+    assert "flags none of the rows" in said
+
+
+def test_test_rows_are_not_fitted_on_unasked(calibrate):
+    rows = [row for split in ("dev", "test") for row in rained([0.1, 0.9] * 15, [0, 1] * 15, split=split)]
+    assert calibrate(rows, "--detector", "confidence")[0]["held_out"]["calibrated"]["n"] == 30

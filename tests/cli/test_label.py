@@ -74,3 +74,12 @@ def test_a_judge_that_labels_nothing_is_a_failure(label, endpoint, jsonl):
 def test_the_input_is_never_the_output(call, jsonl):
     rows = jsonl(ROWS)
     assert (call("label", rows, "-o", rows, "--resume").returncode, read(rows)) == (2, ROWS)
+
+
+def test_resume_takes_more_reply_tokens_and_counts_its_own_rows(label, endpoint, jsonl):
+    server = endpoint(lambda body: "No" if body["max_tokens"] > 8 else "Let me think")
+    rows = jsonl(
+        [ROWS[0], ROWS[1] | {"label": 1, "labelling": {"model": "other", "replies": 5, "valid": 5, "key": "k"}}]
+    )
+    assert label(rows, server).returncode == 3
+    assert "m labelled 1 rows.\nValid replies: 5 of 5" in label(rows, server, "--resume", "--reply-tokens", 99).stderr

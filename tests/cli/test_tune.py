@@ -26,9 +26,14 @@ def model(tiny_model):
 
 @pytest.fixture
 def rows(jsonl):
-    """A random model can learn that "zzz" is wrong."""
+    """A random model can learn that a row of z is wrong."""
     return jsonl(
-        {"answer": f"{'zzz' if n % 2 else 'ok'} {n}", "context": f"Item {n}.", "label": n % 2, "task": "ab"[n // 24]}
+        {
+            "answer": f"{'z' * 20 if n % 2 else 'ok' * 10} {n}",
+            "context": f"Item {n}.",
+            "label": n % 2,
+            "task": "ab"[n // 24],
+        }
         for n in range(48)
     )
 
@@ -70,7 +75,7 @@ def test_a_tuned_model_learns_moves_and_runs_on_the_fast_engine(call, model, row
     assert not (tmp_path / "a.unfinished").exists()
 
 
-@pytest.mark.parametrize("steps_before", [3, 8, 13])
+@pytest.mark.parametrize("steps_before", [3, 11])
 def test_an_interrupted_run_harms_nothing_and_resumes_exactly(call, model, rows, tmp_path, monkeypatch, steps_before):
     def train(name, *more):
         return call(
@@ -107,10 +112,14 @@ def test_an_interrupted_run_harms_nothing_and_resumes_exactly(call, model, rows,
     assert len(steps) <= 14 + 2
     assert (tmp_path / "out" / "checker.json").read_text() == (tmp_path / "whole" / "checker.json").read_text()
     assert list(Checker.load(tmp_path / "out").check("ok", "Item.", task="b").sentences[0].scores) == ["entailment-b"]
+    both_ways = Checker.load(tmp_path / "out", detector="entailment,directions=both").check("ok", "Item.", task="b")
+    assert "entailment-b.backward" in both_ways.sentences[0].scores
 
 
 def test_it_stops_early_and_keeps_the_best_weights(call, model, rows, jsonl, tmp_path):
-    opposite = jsonl([row | {"label": 1 - row["label"]} for row in map(json.loads, rows.read_text().splitlines())], "v")
+    opposite = jsonl(
+        [row | {"label": 1 - row["label"], "group": "v"} for row in map(json.loads, rows.read_text().splitlines())], "v"
+    )
     options = ("--validation", opposite, "--patience", 2, "--epochs", 20)
     done = call("train", "entailment", rows, "-o", tmp_path / "a", "--model", model, *QUICK, *options)
     assert "stopped early" in done.stderr
@@ -180,3 +189,13 @@ def test_the_wrong_kind_of_model_is_refused(call, model, tiny_model, tiny_langua
     for command, folder, cause in wrong:
         done = call("train", command, rows, "-o", tmp_path / "out", "--model", folder)
         assert (done.returncode, cause in done.stderr, list(tmp_path.glob("out*"))) == (3, True, [])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(["--validation", "ROWS"], "among the validation rows"), (["--loss", "confidence", "--batch-size", 1], "--self")],
+)
+def test_settings_that_defeat_their_purpose_are_refused(call, model, rows, tmp_path, options, cause):
+    options = [rows if option == "ROWS" else option for option in options]
+    done = call("train", "entailment", rows, "-o", tmp_path / "out", "--model", model, *options)
+    assert (done.returncode, cause in done.stderr) == (2, True)

@@ -12,7 +12,7 @@ from groundwire import saved
 from groundwire.checker import Checker, examine
 from groundwire.choose import choose
 from groundwire.cli import options
-from groundwire.cli.console import tell, tracked
+from groundwire.cli.console import tell, tell_saved, tracked
 from groundwire.cli.labelled import training_examples
 from groundwire.errors import InputError
 from groundwire.formats.cases import usual_unit
@@ -92,9 +92,9 @@ def calibrate(
         echo(json.dumps(summary, indent=1, allow_nan=False))
     else:
         Console(highlight=False).print(comparison_table(results))
-    if missed := fitted.missed_goal:
-        tell(f"warning: {missed}", "yellow")
-    tell(f"Saved {output}, with the threshold {threshold:.3g}. Use it with --checker {output}.")
+    if fitted.caution:
+        tell(f"warning: {fitted.caution}", "yellow")
+    tell_saved(output, fitted.settings)
 
 
 def _recipe(method: Method, best: Best | None, alarms: float | None, recall: float | None, per_task: bool) -> "Recipe":

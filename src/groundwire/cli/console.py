@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
 
 from rich.console import Console
@@ -11,6 +12,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.text import Text
 
 from groundwire.formats.terminal import printable
+from groundwire.settings import Settings
 
 messages = Console(stderr=True, highlight=False)
 Item = TypeVar("Item")
@@ -40,3 +42,8 @@ def tracked(items: Iterable[Item], label: str, total: int | None) -> Iterator[It
         for item in items:
             advance(1)
             yield item
+
+
+def tell_saved(folder: Path, settings: Settings) -> None:
+    name = "./default" if str(folder) == "default" else folder
+    tell(f"Saved {folder}, with the threshold {settings.thresholds.sentence:.3g}. Use it with --checker {name}.")

@@ -21,7 +21,7 @@ from groundwire.formats.cases import LABELLING
 from groundwire.formats.json_rows import Row, count_rows, read_rows
 from groundwire.models.endpoint import Endpoint
 from groundwire.models.pool import Runtime
-from groundwire.training.label import FORMAT_VERSION, Labeller, Output, unanswered
+from groundwire.training.label import FORMAT_VERSION, Labeller, Output, PassedOn
 
 
 class Prompt(StrEnum):
@@ -64,7 +64,7 @@ def label(
     earlier, done = _earlier(output, rows, labeller)
     judge = settings.load(runtime)
     if output.is_file():
-        again = unanswered(done)
+        again = [at for at, one in enumerate(done) if not isinstance(one, PassedOn) and one.get("label") is None]
         for index, labelled in zip(again, labeller.label((earlier[at] for at in again), judge), strict=True):
             done[index] = labelled
         disk.replace_file(output.resolve(), "".join(map(_line, done)).encode())
@@ -101,6 +101,7 @@ def _earlier(output: Path, rows: Iterator[Row], labeller: Labeller) -> tuple[lis
             raise InputError("changed_run", f"Line {row.number} of {refusal}") from None
         if not labeller.made(row, done[-1]):
             raise InputError("changed_run", f"Line {row.number} of {refusal}")
+        done[-1] = labeller.passed_on(row) or done[-1]
     return taken, done
 
 
@@ -110,11 +111,11 @@ class _Tally:
         self._problem = ""
 
     def add(self, output: Output) -> None:
-        record = output.get(LABELLING)
         if output.keys() == {"id", "error", "row"}:
             tell(f"error: {output['error']['message']}", "red")
             self._counts["bad"] += 1
-        elif isinstance(record, dict) and "key" in record:
+        elif not isinstance(output, PassedOn):
+            record = output[LABELLING]
             outcome = "unlabelled" if output["label"] is None else "labelled"
             self._counts.update({outcome: 1, "replies": record["replies"], "valid": record["valid"]})
             self._problem = self._problem or record.get("problem", "")

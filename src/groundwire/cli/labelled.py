@@ -36,7 +36,10 @@ def training_examples(path: Path, split: str | None, needs_context: Callable[[Ca
     examples, bad = good_examples(path, needs_context)
     if bad:
         raise InputError("bad_row", f"{path} has {bad:,} bad {'row' if bad == 1 else 'rows'}. Nothing was fitted.")
+    if split is None and {"test", "train"} & {row.split for row in examples} == {"test"}:
+        examples = [row for row in examples if row.split != "test"] or examples
     examples, split = choose_split(examples, split, "train")
+    split = ", ".join(sorted({row.split or "none" for row in examples})) if split else None
     check_trainable(examples)
     tell(f"Read {len(examples):,} rows{f' of the split {split}' if split else ''} from {path}.")
     return examples

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from groundwire import saved
 from groundwire.cli import options
-from groundwire.cli.console import progress, tell
+from groundwire.cli.console import progress, tell, tell_saved
 from groundwire.cli.labelled import training_examples
 from groundwire.models.hub import DEFAULT_MODEL, model_ref, pinned
 
@@ -36,7 +36,7 @@ def verifier(
     with progress("Reading", len(examples)) as advance:
         settings = train_verifier(examples, chosen, base, device, advance)
     saved.save(settings, output)
-    tell(f"Saved {output}, with the threshold {settings.thresholds.sentence}. Use it with --checker {output}.")
+    tell_saved(output, settings)
 
 
 def reference(
@@ -61,4 +61,4 @@ def reference(
     Console(highlight=False).print(comparison_table({"reference": headline(fitted.held_out)}))
     if unread := len(examples) - len(fitted.held_out):
         tell(f"Left out {unread:,} rows that are empty, too long or not in English.", "yellow")
-    tell(f"Saved {output}. Use it with --checker {output}.")
+    tell_saved(output, fitted.settings)

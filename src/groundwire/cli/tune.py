@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from groundwire import saved
 from groundwire.cli import options
-from groundwire.cli.console import progress, tell
+from groundwire.cli.console import progress, tell_saved
 from groundwire.cli.labelled import good_examples, training_examples
 from groundwire.detectors.judge import JudgeSettings
 from groundwire.errors import InputError
@@ -86,6 +86,8 @@ def entailment(
     rate = (3e-4 if lora else 3e-5) if learning_rate is None else learning_rate
     schedule = Schedule(epochs, rate, batch_size, accumulate, patience, validations, select.value, seed)
     confidence = ConfidenceLoss(alpha, alpha_warmup, self_threshold) if loss is Loss.confidence else None
+    if confidence and self_threshold is None and batch_size == 1:
+        raise InputError("bad_option", "The confidence loss needs --self-threshold, or a --batch-size above 1.")
     saved.check_destination(output)
     examples, held = training_examples(data, split), _validation_rows(validation)
     stages = task_stages(examples, held) if per_task else [Stage.of(examples, held)]
@@ -100,9 +102,10 @@ def entailment(
     from groundwire.training.tuning.loop import Loop
 
     tuning = Tuning(start, judged, confidence, lora, freeze_embeddings, new_head)
-    saved.save(tune_entailment(tuning, opening, stages, Loop(schedule, run.path, progress), run, device), output)
+    settings = tune_entailment(tuning, opening, stages, Loop(schedule, run.path, progress), run, device)
+    saved.save(settings, output)
     run.finish()
-    tell(f"Saved {output}. Use it with --checker {output}.")
+    tell_saved(output, settings)
 
 
 def llm(
@@ -143,9 +146,10 @@ def llm(
     from groundwire.training.tuning.llm import tune_llm
     from groundwire.training.tuning.loop import Loop
 
-    saved.save(tune_llm(judge, judged, lora, stage, Loop(schedule, run.path, progress), run, device), output)
+    settings = tune_llm(judge, judged, lora, stage, Loop(schedule, run.path, progress), run, device)
+    saved.save(settings, output)
     run.finish()
-    tell(f"Saved {output}. Use it with --checker {output}.")
+    tell_saved(output, settings)
 
 
 def _validation_rows(path: Path | None) -> list[Example]:
@@ -156,7 +160,7 @@ def _validation_rows(path: Path | None) -> list[Example]:
         raise InputError("bad_row", f"{path} has {bad:,} bad {'row' if bad == 1 else 'rows'}. Nothing was fitted.")
     if not (kept := [example for example in examples if example.split != "test"]):
         raise InputError("bad_option", f"{path} has only rows of the split test, which must not steer training.")
-    return kept
+    return [example for example in kept if example.split != "train"] or kept
 
 
 def _entailment_start(name: str | None, *, new_head: bool) -> ModelRef:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from groundwire.decide import Examined, decide_report, decide_sentences
-from groundwire.ensemble import Ensemble
+from groundwire.ensemble import Ensemble, Mix
 from groundwire.errors import InputError
 from groundwire.evaluation.evaluate import Scored
 from groundwire.panel import scores_of
@@ -16,6 +16,7 @@ from groundwire.text.context import fingerprints
 from groundwire.text.sentences import overlaps
 from groundwire.training.fit_ensemble import Bag, Goal, fit_logistic, fit_piecewise, fit_threshold
 from groundwire.training.folds import FOLDS, check_trainable, folds_of, has_enough
+from groundwire.training.linear import Numbers
 from groundwire.types import CheckerStamp, Example
 
 _UNSAVED = CheckerStamp(name="held out", fingerprint="")
@@ -40,7 +41,7 @@ class Calibrated:
     settings: Settings
     held_out: list[Scored]
     """Each row under an ensemble and a threshold that were fitted without its fold."""
-    missed_goal: str | None
+    caution: str | None
 
 
 def check_scored(rows: Sequence[Row], settings: Settings) -> None:
@@ -57,21 +58,16 @@ def check_scored(rows: Sequence[Row], settings: Settings) -> None:
 def calibrate(rows: Sequence[Row], start: Settings, recipe: Recipe) -> Calibrated:
     folds = folds_of([row.example for row in rows], "calibrate")
     held_out: dict[int, Scored] = {}
-    worst: dict[int, float | None] = {}
     for fold in range(FOLDS):
-        kept = [row for row, place in zip(rows, folds, strict=True) if place != fold]
-        fitted = _with_ensemble(kept, start, recipe)
-        fitted = _with_threshold(kept, [_worst(row, fitted) for row in kept], fitted, recipe.goal)
+        fitted = _fit([row for row, place in zip(rows, folds, strict=True) if place != fold], start, recipe)
         for index in (index for index, place in enumerate(folds) if place == fold):
             held_out[index] = (rows[index].example, decide_report(rows[index].examined, fitted, _UNSAVED))
-            worst[index] = _worst(rows[index], fitted)
-    risks = [worst[index] for index in range(len(rows))]
-    final = _with_threshold(rows, risks, _with_ensemble(rows, start, recipe), recipe.goal)
+    final = _fit(rows, start, recipe)
     contexts = fingerprints(source for row in rows for source in row.example.case.context or [])
     return Calibrated(
         replace(final, calibration_contexts=frozenset(contexts)),
         [held_out[index] for index in range(len(rows))],
-        _missed_goal(rows, risks, final.thresholds.sentence, recipe.goal),
+        _caution(rows, final, recipe.goal),
     )
 
 
@@ -92,19 +88,26 @@ def held_out_alone(rows: Sequence[Row], settings: Settings, member: Member, reci
     return calibrate(own, single, recipe).held_out
 
 
-def _missed_goal(rows: Sequence[Row], worst: Sequence[float | None], threshold: float, goal: Goal | None) -> str | None:
-    if goal is None or goal.kind in ("f1", "accuracy"):
-        return None
-    among = goal.kind == "recall"
-    pairs = zip(rows, worst, strict=True)
-    flagged = [risk >= threshold for row, risk in pairs if risk is not None and row.example.hallucinated == among]
-    rate = sum(flagged) / len(flagged)
-    if (goal.rate - rate if among else rate - goal.rate) < 1e-9:
-        return None
-    return (
-        f"No threshold meets the target on these rows. The nearest gives {rate:.1%}, since rules and not scores "
-        "settle some answers: an empty context, an unknown address, or no claim."
-    )
+def _caution(rows: Sequence[Row], fitted: Settings, goal: Goal | None) -> str | None:
+    risks, gold = _worst_risks(rows, fitted)
+    flagged = risks >= fitted.thresholds.sentence
+    if goal and goal.kind in ("recall", "false_alarms"):
+        rate = flagged[gold == (goal.kind == "recall")].mean()
+        if (goal.rate - rate if goal.kind == "recall" else rate - goal.rate) > 1e-9:
+            return (
+                f"No threshold meets the target on these rows. The nearest gives {rate:.1%}, since rules and not "
+                "scores settle some answers: an empty context, an unknown address, or no claim."
+            )
+    if flagged.all() or not flagged.any():
+        return f"This checker flags {'all' if flagged.any() else 'none'} of the rows: its scores part them too little."
+    return None
+
+
+def _fit(rows: Sequence[Row], start: Settings, recipe: Recipe) -> Settings:
+    """The threshold is set on this very ensemble's risks. Set on other folds', it could split a run of tied scores."""
+    fitted = _with_ensemble(rows, start, recipe)
+    threshold = fit_threshold(*_worst_risks(rows, fitted), recipe.goal) if recipe.goal else 0.5
+    return replace(fitted, thresholds=replace(fitted.thresholds, sentence=threshold))
 
 
 def _with_ensemble(rows: Sequence[Row], start: Settings, recipe: Recipe) -> Settings:
@@ -112,7 +115,7 @@ def _with_ensemble(rows: Sequence[Row], start: Settings, recipe: Recipe) -> Sett
     names = [member.name for member in start.members]
     tasks = sorted({row.example.case.task or "" for row in rows} - {""}) if recipe.per_task else []
     groups = {task: [row for row in rows if row.example.case.task == task and _bags(row, start)] for task in tasks}
-    by_task = {
+    by_task: dict[str, Mix] = {
         task: fit([bag for row in group for bag in _bags(row, start)], names)
         for task, group in groups.items()
         if has_enough([row.example for row in group])
@@ -122,20 +125,16 @@ def _with_ensemble(rows: Sequence[Row], start: Settings, recipe: Recipe) -> Sett
     return replace(start, ensemble=Ensemble(general=fit(bags, names), by_task=by_task))
 
 
-def _with_threshold(
-    rows: Sequence[Row], worst: Sequence[float | None], fitted: Settings, goal: Goal | None
-) -> Settings:
-    known = [(risk, row.example.hallucinated) for row, risk in zip(rows, worst, strict=True) if risk is not None]
-    risks, gold = np.array(known, float).reshape(-1, 2).T
-    threshold = fit_threshold(risks, gold, goal) if goal else 0.5
-    return replace(fitted, thresholds=replace(fitted.thresholds, sentence=threshold))
-
-
-def _worst(row: Row, settings: Settings) -> float | None:
-    """The highest threshold at which the answer is flagged."""
+def _worst_risks(rows: Sequence[Row], settings: Settings) -> tuple[Numbers, Numbers]:
+    """For each answer that can be checked, the highest threshold at which it is flagged; and its label."""
     flag_all = replace(settings, thresholds=replace(settings.thresholds, sentence=0.0))
-    risks = [sentence.risk for sentence in decide_sentences(row.examined, flag_all)]
-    return max((risk for risk in risks if risk is not None), default=None if risks else 0.0)
+    known = []
+    for row in rows:
+        risks = [sentence.risk for sentence in decide_sentences(row.examined, flag_all)] or [0.0]
+        if scored := [risk for risk in risks if risk is not None]:
+            known.append((max(scored), row.example.hallucinated))
+    worst, gold = np.array(known, float).T
+    return worst, gold
 
 
 def _bags(row: Row, settings: Settings) -> list[Bag]:

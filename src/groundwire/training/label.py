@@ -1,6 +1,6 @@
 """Label rows by a judge's votes. Each output row keeps the user's columns, and says how it got its label."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from statistics import fmean
@@ -23,6 +23,10 @@ _BATCH = 32
 Output = dict[str, Any]
 
 
+class PassedOn(Output):
+    """A row that this judge was not asked about."""
+
+
 @dataclass(frozen=True)
 class Labeller:
     settings: JudgeSettings
@@ -36,8 +40,8 @@ class Labeller:
                 return None
             example_of(row, case)
         except InputError as error:
-            return RowError.of(row_id(row), error, f"row {row.number}: ").model_dump() | {"row": row.value}
-        return dict(row.value)
+            return PassedOn(RowError.of(row_id(row), error, f"row {row.number}: ").model_dump(), row=row.value)
+        return PassedOn(row.value)
 
     def key(self, row: Row) -> str:
         """Ties an output row to its input and to the judge that was asked."""
@@ -80,9 +84,3 @@ class Labeller:
             "label": fmean(vote >= 0.5 for vote in judgement.votes) if judgement.votes else None,
             LABELLING: {name: value for name, value in record.items() if value is not None},
         }
-
-
-def unanswered(outputs: Sequence[Output]) -> list[int]:
-    """The rows for which the judge gave no reply at all, and so might if it is asked again."""
-    records = (output.get(LABELLING) if output.get("label") is None else None for output in outputs)
-    return [index for index, record in enumerate(records) if isinstance(record, dict) and not record.get("replies")]

@@ -1,17 +1,20 @@
 """What a fine-tuning run is to do. Imports no torch, so that a wrong plan is refused at once."""
 
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from groundwire.errors import InputError
+from groundwire.evaluation.evaluate import group_of
 from groundwire.models.store import digest
 from groundwire.text.context import fingerprints
 from groundwire.training.folds import check_trainable, folds_of
 from groundwire.types import Example
 
 _VALIDATION_FOLDS = 8
+_log = logging.getLogger("groundwire")
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,10 @@ class Stage:
         examples, validation = (
             [row for row in rows if task in (None, row.case.task)] for rows in (examples, validation)
         )
+        held = set(map(group_of, validation))
+        if shared := sum(group_of(row) in held for row in examples):
+            _log.warning("Left out %d training rows whose group is among the validation rows.", shared)
+            examples = [row for row in examples if group_of(row) not in held]
         check_trainable(examples, f" of the task {task}" if task else "")
         if not validation:
             folds = list(zip(examples, folds_of(examples, "validation", _VALIDATION_FOLDS), strict=True))
