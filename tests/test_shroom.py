@@ -77,9 +77,12 @@ def test_the_reference_follows_the_task(jsonl, fields, context):
     assert (case.answer, case.context, case.prompt, case.task) == ("H", context, "S", fields["task"])
 
 
-@pytest.mark.parametrize(("label", "cause"), [("Unsure", "'Unsure'"), ("Hallucination", "is 0.2")])
-def test_a_label_that_is_unknown_or_against_the_votes_is_refused(jsonl, label, cause):
-    (refused,) = read_examples(jsonl([ROWS[0] | {"label": label}]))
+@pytest.mark.parametrize(
+    ("gold", "cause"),
+    [({"label": "Unsure"}, "'Unsure'"), ({"label": "Hallucination"}, "is 0.2"), ({"p(Hallucination)": "n/a"}, "`p(")],
+)
+def test_a_label_that_is_unknown_or_against_the_votes_is_refused(jsonl, gold, cause):
+    (refused,) = read_examples(jsonl([ROWS[0] | gold]))
     assert cause in refused.error.message
 
 

@@ -38,11 +38,13 @@ def case_fields(row: dict[str, Any]) -> dict[str, Any]:
 def gold_label(row: dict[str, Any]) -> object:
     """The share of votes, or failing that the label."""
     label, share = row.get("label"), row.get(SHARE)
+    if share is not None and not (isinstance(share, int | float) and 0 <= share <= 1):
+        raise InputError("bad_field", f"`{SHARE}` must be a number from 0 to 1, not {share!r:.40}.")
     if not isinstance(label, str):
         return label if share is None else share
     if label not in _LABELS:
         raise InputError("bad_field", f'`label` must be "Hallucination" or "Not Hallucination", not {label!r:.40}.')
-    if isinstance(share, int | float) and share != 0.5 and (share > 0.5) != _LABELS[label]:
+    if share is not None and share != 0.5 and (share > 0.5) != _LABELS[label]:
         raise InputError("bad_field", f"`label` is {label!r}, but `{SHARE}` is {share}.")
     return _LABELS[label] if share is None else share
 
