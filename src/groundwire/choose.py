@@ -1,7 +1,7 @@
 """From what a user names (a checker, detectors, models, options) to settings."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ def choose(
     *,
     threshold: float | None = None,
     unit: str | None = None,
-    usual_unit: AnswerUnit | None = None,
+    usual_unit: Callable[[], AnswerUnit | None] = lambda: None,
     has_endpoint: bool = False,
 ) -> tuple[str, Settings]:
     """The checker's name for reports, and its settings. `usual_unit` is for detectors that bring none of their own."""
@@ -43,7 +43,7 @@ def choose(
         is_own = len(parts) == 1 and parts[0] is settings
         # What was fitted has its unit, and passes it to the rest.
         fitted = [part.unit for part in parts if part.training_contexts]
-        settings = replace(_together(parts), unit=fitted[0] if fitted else usual_unit or parts[0].unit)
+        settings = replace(_together(parts), unit=fitted[0] if fitted else usual_unit() or parts[0].unit)
         label = label if is_own else "+".join(member.name for member in settings.members)
     if threshold is not None:
         settings = replace(settings, thresholds=replace(settings.thresholds, sentence=threshold))

@@ -2,11 +2,10 @@
 
 import json
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from rich.console import Console
-from typer import Argument, Option, echo
+from typer import Option, echo
 
 from groundwire import saved
 from groundwire.checker import Checker, examine
@@ -37,7 +36,7 @@ class Best(StrEnum):
 
 
 def calibrate(
-    data: Annotated[Path, Argument(help="Labelled rows, a SHROOM file or folder, or a RAGTruth folder.")],
+    data: options.LabelledData,
     output: options.OutputFolder,
     checker: options.CheckerName = "default",
     detectors: options.Detectors = None,
@@ -66,7 +65,12 @@ def calibrate(
     saved.check_destination(output)
     runtime = Runtime(device, options.endpoint_of(endpoint, timeout, retries, concurrency), keep_readings=True)
     name, start = choose(
-        checker, detectors or (), models or (), unit=unit, usual_unit=usual_unit(data), has_endpoint=bool(endpoint)
+        checker,
+        detectors or (),
+        models or (),
+        unit=unit,
+        usual_unit=lambda: usual_unit(data),
+        has_endpoint=bool(endpoint),
     )
     examples = training_examples(data, split, start.needs_context)
     if per_task and not any(example.case.task for example in examples):

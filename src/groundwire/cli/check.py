@@ -19,7 +19,7 @@ from groundwire.cli.console import messages, progress, tell
 from groundwire.cli.output import destination, refuse_overwrite
 from groundwire.errors import InputError
 from groundwire.formats.cases import read_cases, usual_unit
-from groundwire.formats.json_rows import count_rows
+from groundwire.formats.json_rows import at_least_one, count_rows
 from groundwire.formats.shroom import submission_entry
 from groundwire.formats.terminal import render, summary
 from groundwire.models.endpoint import Endpoint
@@ -66,7 +66,7 @@ def check(
         models or (),
         threshold=threshold,
         unit=unit,
-        usual_unit=usual_unit(file),
+        usual_unit=lambda: usual_unit(file),
         has_endpoint=bool(endpoint),
     )
     cases = _cases(file, answer, context, question, settings)
@@ -102,10 +102,7 @@ def _cases(
         return iter([Case(answer, context or None, question)])
     if answer is not None or context or question is not None:
         raise InputError("bad_option", "Give either a FILE or --answer with --context, not both.")
-    cases = read_cases(file, settings.needs_context)
-    if (first := next(cases, None)) is None:
-        raise InputError("no_rows", f"{'Standard input' if str(file) == '-' else file} has no rows.")
-    return chain([first], cases)
+    return at_least_one(read_cases(file, settings.needs_context), file)
 
 
 @contextmanager

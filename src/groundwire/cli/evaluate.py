@@ -2,12 +2,11 @@
 
 import json
 from enum import StrEnum
-from pathlib import Path
 from random import Random
 from typing import Annotated
 
 from rich.console import Console
-from typer import Argument, Exit, Option, echo
+from typer import Exit, Option, echo
 
 from groundwire.checker import Checker
 from groundwire.choose import choose
@@ -28,7 +27,7 @@ class Level(StrEnum):
 
 
 def evaluate(
-    data: Annotated[Path, Argument(help="Labelled rows, a SHROOM file or folder, or a RAGTruth folder.")],
+    data: options.LabelledData,
     as_json: options.AsJson = False,
     split: Annotated[str | None, Option(help="A split's name, or all. By default test, where there is one.")] = None,
     level: Annotated[Level, Option(help="What the JSON's top-level figures count.")] = Level.answer,
@@ -59,7 +58,7 @@ def evaluate(
         models or (),
         threshold=threshold,
         unit=unit,
-        usual_unit=usual_unit(data),
+        usual_unit=lambda: usual_unit(data),
         has_endpoint=bool(endpoint),
     )
     examples, bad = good_examples(data, settings.needs_context)

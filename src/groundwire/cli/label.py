@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -18,7 +18,7 @@ from groundwire.cli.output import destination, refuse_overwrite
 from groundwire.detectors.judge import REPLY_TOKENS, JudgeSettings
 from groundwire.errors import InputError, SetupError
 from groundwire.formats.cases import LABELLING
-from groundwire.formats.json_rows import Row, count_rows, read_rows
+from groundwire.formats.json_rows import Row, at_least_one, count_rows, read_rows
 from groundwire.models.endpoint import Endpoint
 from groundwire.models.pool import Runtime
 from groundwire.training.label import FORMAT_VERSION, Labeller, Output, PassedOn
@@ -50,10 +50,7 @@ def label(
 ) -> None:
     """Have a judge model label rows, for training."""
     runtime = Runtime(device, options.endpoint_of(endpoint, timeout, retries, concurrency))
-    rows = read_rows(file)
-    if (first := next(rows, None)) is None:
-        raise InputError("no_rows", f"{'Standard input' if str(file) == '-' else file} has no rows.")
-    rows = chain([first], rows)
+    rows = at_least_one(read_rows(file), file)
     refuse_overwrite(file, output)
     if not resume and output.is_file() and output.stat().st_size:
         raise InputError("bad_output", f"{output} exists. Add --resume to go on with it, or name another file.")

@@ -27,15 +27,20 @@ def good_examples(path: Path, needs_context: Callable[[Case], bool] = always) ->
     return examples, bad
 
 
+def all_good_examples(path: Path, needs_context: Callable[[Case], bool] = always) -> list[Example]:
+    examples, bad = good_examples(path, needs_context)
+    if bad:
+        raise InputError("bad_row", f"{path} has {bad:,} bad {'row' if bad == 1 else 'rows'}. Nothing was fitted.")
+    return examples
+
+
 def training_examples(path: Path, split: str | None, needs_context: Callable[[Case], bool] = always) -> list[Example]:
     """All good, and enough to fit on."""
     # scikit-learn takes a second to import, which `check` should not pay.
     from groundwire.evaluation.evaluate import choose_split
     from groundwire.training.folds import check_trainable
 
-    examples, bad = good_examples(path, needs_context)
-    if bad:
-        raise InputError("bad_row", f"{path} has {bad:,} bad {'row' if bad == 1 else 'rows'}. Nothing was fitted.")
+    examples = all_good_examples(path, needs_context)
     if split is None and {"test", "train"} & {row.split for row in examples} == {"test"}:
         examples = [row for row in examples if row.split != "test"] or examples
     examples, split = choose_split(examples, split, "train")

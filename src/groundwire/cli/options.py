@@ -4,7 +4,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from groundwire.models.endpoint import Endpoint
 
@@ -14,6 +14,7 @@ class Unit(StrEnum):
     answer = "answer"
 
 
+LabelledData = Annotated[Path, Argument(help="Labelled rows, a SHROOM file or folder, or a RAGTruth folder.")]
 CheckerName = Annotated[str, Option("--checker", metavar="PRESET|DIR", help="A preset, or a saved checker's folder.")]
 Detectors = Annotated[
     list[str] | None,

@@ -5,12 +5,12 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from groundwire import saved
 from groundwire.cli import options
 from groundwire.cli.console import progress, tell_saved
-from groundwire.cli.labelled import good_examples, training_examples
+from groundwire.cli.labelled import all_good_examples, training_examples
 from groundwire.detectors.judge import JudgeSettings
 from groundwire.errors import InputError
 from groundwire.formats.cases import usual_unit
@@ -36,7 +36,6 @@ class Quantisation(StrEnum):
     none = "none"
 
 
-Data = Annotated[Path, Argument(help="Labelled rows, a SHROOM file or folder, or a RAGTruth folder.")]
 Validation = Annotated[
     Path | None, Option(metavar="DATA", help="Labelled rows to stop by. By default an eighth of the others.")
 ]
@@ -51,7 +50,7 @@ Resume = Annotated[bool, Option("--resume", help="Go on from the last checkpoint
 
 
 def entailment(
-    data: Data,
+    data: options.LabelledData,
     output: options.OutputFolder,
     model: options.ModelName = None,
     loss: Annotated[Loss, Option(help="confidence lets the model outvote noisy labels.")] = Loss.cross_entropy,
@@ -109,7 +108,7 @@ def entailment(
 
 
 def llm(
-    data: Data,
+    data: options.LabelledData,
     output: options.OutputFolder,
     model: Annotated[
         str, Option(metavar="NAME|DIR", help="A causal model, base or instruction-tuned.")
@@ -155,9 +154,7 @@ def llm(
 def _validation_rows(path: Path | None) -> list[Example]:
     if path is None:
         return []
-    examples, bad = good_examples(path)
-    if bad:
-        raise InputError("bad_row", f"{path} has {bad:,} bad {'row' if bad == 1 else 'rows'}. Nothing was fitted.")
+    examples = all_good_examples(path)
     if not (kept := [example for example in examples if example.split != "test"]):
         raise InputError("bad_option", f"{path} has only rows of the split test, which must not steer training.")
     return [example for example in kept if example.split != "train"] or kept

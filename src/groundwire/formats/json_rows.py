@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from groundwire.errors import InputError
 
+Item = TypeVar("Item")
 _BYTE_ORDER_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _OTHER_FORMATS = {b"\x1f\x8b": "compressed with gzip", b"PK\x03\x04": "a zip or Excel file", b"PAR1": "a Parquet file"}
 
@@ -47,6 +48,13 @@ def read_rows(path: Path) -> Iterator[Row]:
         for count, (number, line) in enumerate(chain([first], lines), 1):
             place = f"{name}, row {count}: " if count == number else f"{name}, row {count} (line {number}): "
             yield _parsed(line, count, place)
+
+
+def at_least_one(rows: Iterator[Item], path: Path) -> Iterator[Item]:
+    """Reads the first row at once, and refuses a file with none."""
+    if (first := next(rows, None)) is None:
+        raise InputError("no_rows", f"{'Standard input' if str(path) == '-' else path} has no rows.")
+    return chain([first], rows)
 
 
 def count_rows(path: Path) -> int | None:

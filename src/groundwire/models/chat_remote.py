@@ -15,6 +15,7 @@ from groundwire.models.chat import Ask, Failure, Keep, Reply, Request
 from groundwire.models.endpoint import Endpoint
 from groundwire.models.extras import needs_extra
 from groundwire.models.logprobs import parse_logprobs
+from groundwire.text.prompts import valid_text
 
 with needs_extra("chat", "An endpoint"):
     import openai
@@ -166,7 +167,7 @@ def _words_of(body: object) -> str:
 
 def _reply(choice: dict[str, Any]) -> Reply:
     text = choice["message"].get("content") or ""
-    reply = Reply(text=text.encode(errors="replace").decode(), cut_short=choice.get("finish_reason") == "length")
+    reply = Reply(text=valid_text(text), cut_short=choice.get("finish_reason") == "length")
     with suppress(ValueError):
         reply.logprobs = parse_logprobs(choice.get("logprobs")) or None
         reply.model_dump_json()

@@ -71,7 +71,7 @@ def generator_messages(case: Case) -> tuple[Message, ...]:
 
 
 def valid_text(text: str) -> str:
-    """A case's `prompt` and `samples` may hold half of a surrogate pair, which nothing can encode."""
+    """A prompt, a sample or a server's reply may hold half of a surrogate pair, which nothing can encode."""
     return text.encode(errors="replace").decode()
 
 

@@ -12,10 +12,9 @@ from groundwire.errors import InputError
 from groundwire.evaluation.evaluate import Scored
 from groundwire.panel import scores_of
 from groundwire.settings import Member, Settings
-from groundwire.text.context import fingerprints
 from groundwire.text.sentences import overlaps
 from groundwire.training.fit_ensemble import Bag, Goal, fit_logistic, fit_piecewise, fit_threshold
-from groundwire.training.folds import FOLDS, check_trainable, folds_of, has_enough
+from groundwire.training.folds import FOLDS, check_trainable, contexts_of, folds_of, has_enough
 from groundwire.training.linear import Numbers
 from groundwire.types import CheckerStamp, Example
 
@@ -63,9 +62,8 @@ def calibrate(rows: Sequence[Row], start: Settings, recipe: Recipe) -> Calibrate
         for index in (index for index, place in enumerate(folds) if place == fold):
             held_out[index] = (rows[index].example, decide_report(rows[index].examined, fitted, _UNSAVED))
     final = _fit(rows, start, recipe)
-    contexts = fingerprints(source for row in rows for source in row.example.case.context or [])
     return Calibrated(
-        replace(final, calibration_contexts=frozenset(contexts)),
+        replace(final, calibration_contexts=contexts_of(row.example for row in rows)),
         [held_out[index] for index in range(len(rows))],
         _caution(rows, final, recipe.goal),
     )

@@ -1,10 +1,11 @@
 """Cut labelled rows into folds by group, and refuse rows that are too few to fit on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from groundwire.errors import InputError
 from groundwire.evaluation.evaluate import group_of
 from groundwire.formats.public_sets import stable_share
+from groundwire.text.context import fingerprints
 from groundwire.types import Example
 
 FOLDS = 5
@@ -17,6 +18,11 @@ def folds_of(examples: Sequence[Example], salt: str, count: int = FOLDS) -> list
     ordered = sorted(set(groups), key=lambda group: stable_share(salt + group))
     fold = {group: index % count for index, group in enumerate(ordered)}
     return [fold[group] for group in groups]
+
+
+def contexts_of(examples: Iterable[Example]) -> frozenset[str]:
+    """What a checker records of the rows that it was fitted on."""
+    return frozenset(fingerprints(source for example in examples for source in example.case.context or []))
 
 
 def has_enough(examples: Sequence[Example]) -> bool:

@@ -17,9 +17,9 @@ from groundwire.models.pool import entailment_model
 from groundwire.models.reading_cache import CachedReader
 from groundwire.settings import Member, Settings
 from groundwire.text.claims import statements
-from groundwire.text.context import Context, fingerprints
+from groundwire.text.context import Context
 from groundwire.training.calibrate import Calibrated, Recipe, Row, calibrate
-from groundwire.training.folds import FOLDS, check_trainable, folds_of, has_enough
+from groundwire.training.folds import FOLDS, check_trainable, contexts_of, folds_of, has_enough
 from groundwire.training.linear import Moments, logistic
 from groundwire.types import Example
 
@@ -46,7 +46,7 @@ def train_reference(
     usable = [index for index in range(len(rows)) if all(isinstance(one[index], Compared) for one in compared)]
     examples = [rows[index].example for index in usable]
     check_trainable(examples, " that the models could read")
-    contexts = frozenset(fingerprints(source for example in examples for source in example.case.sources()))
+    contexts = contexts_of(examples)
     members, scores = [], {}
     for number, (model, chosen, found) in enumerate(zip(models, layers, compared, strict=True), 1):
         states = np.array([item.states for item in map(found.__getitem__, usable) if isinstance(item, Compared)])

@@ -8,8 +8,8 @@ from groundwire.models.hub import ModelRef
 from groundwire.models.pool import entailment_model
 from groundwire.models.reading_cache import CachedReader
 from groundwire.settings import Member, Settings
-from groundwire.text.context import fingerprints
 from groundwire.training.fit_heads import fit_heads
+from groundwire.training.folds import contexts_of
 from groundwire.training.table import answer_rows
 from groundwire.training.talk_head import fit_talk, talk_states
 from groundwire.types import Example
@@ -37,7 +37,6 @@ def train_verifier(
         raise InputError("too_few_labels", "The rows need English claims with sources, both hallucinated and faithful.")
     talk = base_heads.talk if base_heads else fit_talk(talk_states(reader, layers), rows)
     heads, thresholds = fit_heads(rows, layers, talk, base_heads)
-    contexts = fingerprints(source for example in examples for source in example.case.sources())
-    seen = frozenset(contexts) | (base.training_contexts if base else frozenset())
+    seen = contexts_of(examples) | (base.training_contexts if base else frozenset())
     detector = VerifierSettings(model=model.name, revision=model.revision, heads=heads)
     return Settings((Member("verifier", detector, training_contexts=seen),), thresholds)

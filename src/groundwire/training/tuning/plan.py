@@ -9,8 +9,7 @@ from typing import Literal
 from groundwire.errors import InputError
 from groundwire.evaluation.evaluate import group_of
 from groundwire.models.store import digest
-from groundwire.text.context import fingerprints
-from groundwire.training.folds import check_trainable, folds_of
+from groundwire.training.folds import check_trainable, contexts_of, folds_of
 from groundwire.types import Example
 
 _VALIDATION_FOLDS = 8
@@ -77,8 +76,7 @@ class Stage:
 
     @property
     def contexts(self) -> frozenset[str]:
-        rows = (*self.training, *self.validation)
-        return frozenset(fingerprints(source for row in rows for source in row.case.sources()))
+        return contexts_of((*self.training, *self.validation))
 
     @property
     def checksum(self) -> str:
