@@ -16,8 +16,6 @@ class LocalChat:
         self.name = model.name
         self.identity = identity
         self._model = model
-        ends = model.network.generation_config.eos_token_id
-        self._ends = sorted({*(ends if isinstance(ends, list) else [ends]), model.tokenizer.eos_token_id} - {None})
 
     def answer(self, asks: Sequence[Ask], keep: Keep) -> dict[Request, Failure]:
         model, failures = self._model, {}
@@ -53,8 +51,8 @@ class LocalChat:
             repetition_penalty=1.0,
             num_return_sequences=count,
             max_new_tokens=settings.max_tokens,
-            eos_token_id=self._ends,
-            pad_token_id=self._ends[0],
+            eos_token_id=self._model.ends,
+            pad_token_id=self._model.ends[0],
             output_logits=settings.top_logprobs > 0,
             return_dict_in_generate=True,
         )
@@ -65,7 +63,7 @@ class LocalChat:
             return [self._reply(ids, row, result.logits or (), settings) for row, ids in enumerate(written)]
 
     def _reply(self, ids: list[int], row: int, steps: Sequence[torch.Tensor], settings: Request) -> Reply:
-        length = next((index for index, token in enumerate(ids) if token in self._ends), len(ids))
+        length = next((index for index, token in enumerate(ids) if token in self._model.ends), len(ids))
         spell = self._model.tokenizer.decode
         tokens = []
         for token, step in zip(ids[:length], steps, strict=False):

@@ -6,7 +6,7 @@ from typing import Literal
 
 from groundwire.errors import SetupError
 
-Quantisation = Literal["none", "nf4"]
+Quantisation = Literal["none", "nf4", "float8", "int8", "int4"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,10 @@ class ModelRef:
     @property
     def is_folder(self) -> bool:
         return Path(self.name).is_dir()
+
+    def is_named(self, name: str) -> bool:
+        """For a pinned model."""
+        return self.name in (name, str(Path(name).resolve()))
 
 
 DEFAULT_MODEL = ModelRef("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb")

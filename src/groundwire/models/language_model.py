@@ -14,6 +14,7 @@ from groundwire.models.extras import needs_extra
 from groundwire.models.hub import ModelRef, Quantisation
 from groundwire.models.kinds import kind_of
 from groundwire.models.logprobs import TokenScore
+from groundwire.models.quantisation import quantisation_options, settle_quanto
 from groundwire.models.torch_loading import (
     available_device,
     batch_tokens,
@@ -48,21 +49,19 @@ class LanguageModel:
         specials = {token.content for token in self._plain.get_added_tokens_decoder().values() if token.special}
         self._special = re.compile("|".join(map(re.escape, sorted(specials))) or "(?!)")
         self._using = RLock()
+        ends = self.network.generation_config.eos_token_id
+        self.ends: list[int] = sorted(
+            {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id} - {None}
+        )
 
     def _network(self, model: ModelRef, adapter: str | None, quantisation: Quantisation) -> Any:
         dtype = torch.float32 if self.device.type == "cpu" else "auto"
         options: dict[str, Any] = {"dtype": dtype, "device_map": {"": self.device}}
-        if quantisation == "nf4":
-            with needs_extra("train", "NF4"):
-                import bitsandbytes  # noqa: F401
-            options["quantization_config"] = transformers.BitsAndBytesConfig(  # type: ignore[no-untyped-call]
-                load_in_4bit=True,
-                bnb_4bit_quant_type="nf4",
-                bnb_4bit_use_double_quant=True,
-                bnb_4bit_compute_dtype=torch.float32 if self.device.type == "cpu" else torch.bfloat16,
-            )
+        options |= quantisation_options(quantisation, self.device)
         kind = transformers.AutoModelForSeq2SeqLM if self.is_seq2seq else transformers.AutoModelForCausalLM
         network = pretrained(kind, model, **options)
+        if quantisation not in ("none", "nf4"):
+            settle_quanto(network, model.name)
         self._trims_logits = "logits_to_keep" in inspect.signature(network.forward).parameters
         if adapter:
             with needs_extra("train", "A tuned judge"):
@@ -78,23 +77,31 @@ class LanguageModel:
 
     def text_ids(self, text: str) -> list[int]:
         """With no special token, even where the text spells one."""
-        return list(self._plain.encode(text, add_special_tokens=False).ids)
+        return self.text_tokens(text)[0]
 
-    def prompt_ids(self, messages: Sequence[Message]) -> list[int]:
-        """Up to where the reply starts. A model with no chat template gets the texts alone."""
+    def text_tokens(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
+        """`text_ids`, and each one's place."""
+        encoding = self._plain.encode(text, add_special_tokens=False)
+        return encoding.ids, encoding.offsets
+
+    def prompt_ids(self, messages: Sequence[Message], reply: str | None = None) -> list[int]:
+        """Up to where the reply starts, or with it as a finished turn. With no chat template, the texts alone."""
         if self.tokenizer.chat_template and messages:
             # Users' text must not be able to end its own turn.
             turns = [
                 {"role": role, "content": self._special.sub(lambda found: f"{found[0][0]} {found[0][1:]}", content)}
-                for role, content in messages
+                for role, content in [*messages, *([] if reply is None else [("assistant", reply)])]
             ]
             with self._using, failing_as("model_failed", f"The chat template of {self.name} failed"):
-                render = partial(self.tokenizer.apply_chat_template, add_generation_prompt=True, tokenize=False)
+                render = partial(
+                    self.tokenizer.apply_chat_template, add_generation_prompt=reply is None, tokenize=False
+                )
                 try:
                     text = render(turns)
                 except TemplateError:
                     # Some templates take no system turn, or none from the assistant first.
-                    text = render([{"role": "user", "content": "\n\n".join(turn["content"] for turn in turns)}])
+                    joined = "\n\n".join(turn["content"] for turn in turns[: len(messages)])
+                    text = render([{"role": "user", "content": joined}, *turns[len(messages) :]])
                 return list(self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
         text = "\n\n".join(message.content for message in messages)
         ids = self._plain.encode(f"{text}\n" if text and not self.is_seq2seq else text).ids
@@ -102,6 +109,10 @@ class LanguageModel:
 
     def fits(self, prompt: int, reply: int) -> bool:
         return (max(prompt, reply) if self.is_seq2seq else prompt + reply) <= self.window
+
+    def keeping(self, logits: int) -> dict[str, int]:
+        """An argument for the network. Logits for all of a long prompt would take gigabytes."""
+        return {"logits_to_keep": logits} if self._trims_logits else {}
 
     def reply_logits(self, prompts: Sequence[list[int]], replies: Sequence[list[int]]) -> list[torch.Tensor]:
         """By teacher forcing: for each token of each reply, the logits that predict it."""
@@ -112,9 +123,7 @@ class LanguageModel:
             return [row[: len(reply)].float() for row, reply in zip(logits, replies, strict=True)]
         batch = padded([prompt + reply[:-1] for prompt, reply in zip(prompts, replies, strict=True)], self.device)
         width = batch["input_ids"].shape[1]
-        # Logits for all of a long prompt would take gigabytes.
-        trim = {"logits_to_keep": width - min(map(len, prompts)) + 1} if self._trims_logits else {}
-        logits = self.network(**batch, **trim, use_cache=False).logits
+        logits = self.network(**batch, **self.keeping(width - min(map(len, prompts)) + 1), use_cache=False).logits
         starts = [len(prompt) - 1 - (width - logits.shape[1]) for prompt in prompts]
         return [row[at : at + len(reply)].float() for row, at, reply in zip(logits, starts, replies, strict=True)]
 

@@ -16,6 +16,7 @@ from groundwire.models.kinds import require_kind
 from groundwire.models.reading_cache import CachedReader
 
 if TYPE_CHECKING:
+    from groundwire.models.decoder import Decoder
     from groundwire.models.embeddings import Embedder
     from groundwire.models.language_model import LanguageModel
 
@@ -45,6 +46,11 @@ class Runtime:
         require_kind(model, "this detector", "causal", "seq2seq")
         with _loading:
             return _language_model(model, self.device, adapter, quantisation, model_key(model))
+
+    def decoder(self, model: ModelRef, quantisation: Quantisation = "none") -> "Decoder":
+        require_kind(model, "reading its states", "causal")
+        with _loading:
+            return _decoder(self.language_model(model, None, quantisation))
 
     def local_chat(self, model: ModelRef, adapter: str | None = None, quantisation: Quantisation = "none") -> ChatModel:
         loaded = self.language_model(model, adapter, quantisation)
@@ -84,6 +90,13 @@ def _language_model(
     from groundwire.models.language_model import LanguageModel
 
     return LanguageModel(model, device, adapter, quantisation)
+
+
+@cache
+def _decoder(model: "LanguageModel") -> "Decoder":
+    from groundwire.models.decoder import Decoder
+
+    return Decoder(model)
 
 
 def _backend(model: ModelRef, device: str) -> Backend:

@@ -42,6 +42,8 @@ class Claim:
     may_be_label: bool = False
     whole: bool = False
     """The whole answer as it was given, to be held against the whole context."""
+    place: Range = (0, 0)
+    """Of its whole sentence in the answer."""
 
     @property
     def text(self) -> str:
@@ -87,7 +89,8 @@ class Statement:
 def statements(case: Case, context: Context, unit: AnswerUnit = "sentence") -> list[Statement]:
     if unit == "answer":
         start, end = trimmed(case.answer, 0, len(case.answer))
-        claim = Claim(case, context, Wording(case.answer[start:end], tuple(range(start, end))), whole=True)
+        wording = Wording(case.answer[start:end], tuple(range(start, end)))
+        claim = Claim(case, context, wording, whole=True, place=(start, end))
         return [Statement((start, end), [claim])] if start < end else []
     reader = _AnswerReader(case, context)
     return [reader.read(segment) for segment in segments(case.answer)]
@@ -178,7 +181,8 @@ class _AnswerReader:
             self._previous = terms(wording.text)
             self._subject = references.named_subject(standalone.text)
         pieces = split_pieces(standalone.text, 0, len(standalone.text), _CLAIM_WORDS)
-        return [Claim(self._case, self._context, standalone[start:end], hints, topic) for start, end in pieces]
+        place = (segment.start, segment.end)
+        return [Claim(self._case, self._context, standalone[a:b], hints, topic, place=place) for a, b in pieces]
 
     def _standalone(self, wording: Wording, segment: Segment) -> Wording:
         if (resolved := references.with_subject(wording, self._subject)) is not wording:

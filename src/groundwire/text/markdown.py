@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from groundwire.text.marks import MARK
-from groundwire.text.sentences import split_sentences, trimmed
+from groundwire.text.sentences import Range, split_sentences, trimmed
 
 Form = Literal["prose", "item", "heading", "table_header", "table_row", "code"]
 
@@ -44,6 +44,10 @@ def segments(text: str) -> Iterator[Segment]:
         else:
             parts = [block]
         yield from (part for part in parts if _says_something(text[part.start : part.end]))
+
+
+def sentence_places(text: str) -> list[Range]:
+    return [(part.start, part.end) for part in segments(text)]
 
 
 def _says_something(text: str) -> bool:

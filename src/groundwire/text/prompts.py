@@ -57,12 +57,12 @@ def generator_messages(case: Case) -> tuple[Message, ...]:
     if case.prompt:
         return (Message("user", valid_text(case.prompt)),)
     turns = [
-        Message("user", turn) if isinstance(turn, str) else Message(str(turn.get("role")), _text(turn.get("content")))
+        Message("user", turn) if isinstance(turn, str) else Message(str(turn.get("role")), as_text(turn.get("content")))
         for turn in case.history or []
     ]
     turns = [turn for turn in turns if turn.role in ("system", "user", "assistant")]
     question = case.question or (turns.pop().content if turns and turns[-1].role == "user" else "")
-    parts = [*(_text(Source.of(0, source).content) for source in case.context or []), question]
+    parts = [*(as_text(Source.of(0, source).content) for source in case.context or []), question]
     last = "\n\n".join(filter(None, parts))
     turns += [Message("user", last)] if last else []
     # Many chat templates insist that roles alternate.
@@ -75,5 +75,5 @@ def valid_text(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _text(value: object) -> str:
+def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
