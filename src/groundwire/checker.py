@@ -1,7 +1,7 @@
 """Cases in, reports out."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 from os import PathLike, fspath
@@ -19,6 +19,7 @@ from groundwire.panel import Findings, Panel
 from groundwire.settings import Settings
 from groundwire.text.claims import Claim, statements
 from groundwire.text.context import Context
+from groundwire.text.sentences import Range
 from groundwire.types import Case, CheckerStamp, Report, RowError
 
 _BATCH_CLAIMS = 128
@@ -30,7 +31,7 @@ class Checker:
     """Checks answers against their sources. Make one with `Checker.load`. It can be shared between threads."""
 
     def __init__(self, name: str, settings: Settings, runtime: Runtime) -> None:
-        self._settings = settings
+        self._settings, self._runtime = settings, runtime
         self._panel = Panel(settings, runtime)
         self._stamp = CheckerStamp(name=name, fingerprint=saved.fingerprint(settings))
 
@@ -120,14 +121,39 @@ def examine(checker: Checker, cases: Iterable[Case]) -> Iterator[Examined]:
         yield from checker._examine([job for job in batch if isinstance(job, Examined)])
 
 
+@dataclass(frozen=True)
+class Part:
+    """Some sentences of an answer."""
+
+    case: Case
+    places: Collection[Range]
+    context: Context | None = None
+    """The case's, if it has been read already."""
+
+
+def check_parts(checker: Checker, parts: Iterable[Part]) -> Iterator[Report]:
+    """Each report covers only those sentences. They get the statuses that they would have in the whole answer."""
+
+    def job_of(part: Part) -> Examined:
+        job = _job(part.case, "1", checker._settings, part.context)
+        return replace(job, statements=[one for one in job.statements if one.place in part.places])
+
+    for batch in _batches(map(job_of, parts)):
+        yield from map(checker._report, checker._examine([job for job in batch if isinstance(job, Examined)]))
+
+
+def setup_of(checker: Checker) -> tuple[Settings, Runtime]:
+    return checker._settings, checker._runtime
+
+
 def _listed(given: object) -> list[Any]:
     if isinstance(given, Sequence) and not isinstance(given, str):
         return list(given)
     return [] if given is None else [given]
 
 
-def _job(case: Case, default_id: str, settings: Settings) -> Examined:
-    context = Context(case.sources() if settings.needs_context(case) else case.context or [])
+def _job(case: Case, default_id: str, settings: Settings, context: Context | None = None) -> Examined:
+    context = context or Context(case.sources() if settings.needs_context(case) else case.context or [])
     return Examined(default_id if case.id is None else case.id, case, context, statements(case, context, settings.unit))
 
 

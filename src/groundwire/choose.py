@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from groundwire import saved
 from groundwire.detectors.base import Detector, DetectorSettings, ModelSettings
 from groundwire.detectors.catalogue import HEADS, KINDS, OwnDetector
+from groundwire.detectors.probe import ProbeSettings
 from groundwire.ensemble import SUREST, Ensemble, HighestMix, PiecewiseTerm
 from groundwire.errors import InputError
 from groundwire.models.hub import ModelRef
@@ -37,7 +38,7 @@ def choose(
     if models and len(detectors) > 1:
         raise InputError("bad_option", "With several detectors, give each its model: --detector NAME,model=MODEL.")
     if models and not detectors and not _runs(settings.members[0].detector, models[-1]):
-        detectors = ["entailment"]
+        detectors = ["probe" if settings.members[0].detector.kind == "probe" else "entailment"]
     if detectors:
         parts = [_part(given, label, settings, models, has_endpoint) for given in detectors]
         is_own = len(parts) == 1 and parts[0] is settings
@@ -63,7 +64,7 @@ def _together(parts: list[Settings]) -> Settings:
 
 
 def _runs(detector: DetectorSettings, model: str) -> bool:
-    return isinstance(detector, ModelSettings) and detector.model in (model, str(Path(model).resolve()))
+    return isinstance(detector, ModelSettings) and detector.ref.is_named(model)
 
 
 def _with_unit(settings: Settings, unit: str) -> Settings:
@@ -98,7 +99,9 @@ def _part(given: str | Detector, label: str, base: Settings, models: Sequence[st
     own = {key: [value for name, value in options if name == key] for key in ("name", "tasks", "model")}
     rest = {name: value for name, value in options if name not in own}
     models = [*own["model"], *models]
-    if kind in HEADS:
+    if kind == "probe":
+        part = _probes_running(_with_heads(kind, label, base, ()), models, rest.pop("quantisation", None))
+    elif kind in HEADS:
         part = _with_heads(kind, label, base, models)
     elif kind in KINDS:
         part, rest = _plain(kind, base, rest, models, has_endpoint), {}
@@ -146,6 +149,15 @@ def _with_heads(kind: str, label: str, base: Settings, models: Sequence[str]) ->
     return base if len(members) == len(base.members) else Settings(members, unit=base.unit)
 
 
+def _probes_running(probes: Settings, models: Sequence[str], quantisation: str | None) -> Settings:
+    members = tuple(
+        replace(member, detector=member.detector.running(models[-1] if models else None, quantisation))
+        for member in probes.members
+        if isinstance(member.detector, ProbeSettings)
+    )
+    return replace(probes, members=members)
+
+
 def _plain(kind: str, base: Settings, given: dict[str, str], models: Sequence[str], has_endpoint: bool) -> Settings:
     fields = KINDS[kind].model_fields
     known = [name for name in fields if name not in _NOT_OPTIONS]
@@ -158,7 +170,7 @@ def _plain(kind: str, base: Settings, given: dict[str, str], models: Sequence[st
         changed = (detector_settings(kind, member.detector.model_dump() | given) for member in own)
         members = tuple(replace(member, detector=detector) for member, detector in zip(own, changed, strict=True))
         return Settings(members, unit=base.unit)
-    probed = [member.detector for member in base.members if member.detector.kind in HEADS]
+    probed = [member.detector for member in base.members if member.detector.kind in ("verifier", "reference")]
     if "models" in fields and models:
         options["models"] = [ModelRef(name) for name in models]
     elif models:

@@ -20,7 +20,7 @@ from groundwire.errors import InputError, SetupError
 from groundwire.settings import Member, Settings, Thresholds
 from groundwire.types import AnswerUnit
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 PRESETS = Path(__file__).parent / "presets"
 _SETTINGS = "checker.json"
 _HEADS_FILE = re.compile(r"heads-[0-9a-f]{12}\.safetensors")
@@ -93,7 +93,8 @@ def _encoded(settings: Settings) -> tuple[_File, _Parts]:
         entries = [{key: first.get(key) for key in ("kind", "model", "revision", "heads")}]
         own = {"format_version": 1, "training_contexts": _in_a_line(settings.training_contexts)}
     else:
-        own = {"format_version": 2, "training_contexts": _in_a_line(settings.calibration_contexts)}
+        version = 3 if any(entry["kind"] == "probe" for entry in entries) else 2
+        own = {"format_version": version, "training_contexts": _in_a_line(settings.calibration_contexts)}
         own |= {"unit": settings.unit, "ensemble": settings.ensemble}
     return _File.model_validate({**common, **own, "detectors": entries}), parts
 

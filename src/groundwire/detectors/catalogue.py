@@ -9,6 +9,8 @@ from groundwire.detectors.entailment import EntailmentSettings
 from groundwire.detectors.factuality import FactualitySettings
 from groundwire.detectors.heads import Heads
 from groundwire.detectors.judge import JudgeSettings
+from groundwire.detectors.probe import ProbeSettings
+from groundwire.detectors.probe_heads import ProbeHeads
 from groundwire.detectors.reference import ReferenceHeads, ReferenceSettings
 from groundwire.detectors.similarity import SimilaritySettings
 from groundwire.detectors.verifier import VerifierSettings
@@ -25,9 +27,14 @@ KINDS: dict[str, type[DetectorSettings]] = {
         ConsistencySettings,
         JudgeSettings,
         ReferenceSettings,
+        ProbeSettings,
     )
 }
-HEADS: dict[str, type[Heads | ReferenceHeads]] = {"verifier": Heads, "reference": ReferenceHeads}
+HEADS: dict[str, type[Heads | ReferenceHeads | ProbeHeads]] = {
+    "verifier": Heads,
+    "reference": ReferenceHeads,
+    "probe": ProbeHeads,
+}
 
 
 class OwnDetector(DetectorSettings):
