@@ -8,13 +8,13 @@ from typing import Any
 
 from groundwire.errors import InputError
 from groundwire.formats import shroom
+from groundwire.formats.dataset_folder import UNLABELLED, is_dataset, read_built
 from groundwire.formats.json_rows import Row, read_rows
 from groundwire.formats.ragtruth import is_ragtruth, read_ragtruth
 from groundwire.types import AnswerUnit, Case, Example, RowError, check_size
 
 LABELLING = "labelling"
 """The column in which `groundwire label` says how a row got its label, or why it has none."""
-UNLABELLED = "unlabelled"
 _NeedsContext = Callable[[Case], bool]
 
 
@@ -40,9 +40,11 @@ def read_cases(path: Path, needs_context: _NeedsContext = always) -> Iterator[Ca
 
 
 def read_examples(path: Path, needs_context: _NeedsContext = always) -> Iterator[Example | RowError]:
-    """From a file of labelled rows, or a RAGTruth or SHROOM folder."""
+    """From a file of labelled rows, a built dataset, or a RAGTruth or SHROOM folder."""
     if not path.is_dir():
         yield from _file_examples(path, needs_context)
+    elif is_dataset(path):
+        yield from read_built(path)
     elif is_ragtruth(path):
         yield from read_ragtruth(path)
     elif files := shroom.labelled_files(path):
@@ -52,7 +54,8 @@ def read_examples(path: Path, needs_context: _NeedsContext = always) -> Iterator
     else:
         raise InputError(
             "bad_file",
-            f"{path} is a folder without RAGTruth's response.jsonl and source_info.jsonl, or SHROOM's files.",
+            f"{path} is a folder without RAGTruth's response.jsonl and source_info.jsonl, SHROOM's files "
+            "or a dataset.json.",
         )
 
 

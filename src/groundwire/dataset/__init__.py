@@ -1,0 +1,1 @@
+"""Build a HalluRAG dataset: articles, questions, prompts, answers with their states, and labels."""
