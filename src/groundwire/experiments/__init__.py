@@ -1,0 +1,1 @@
+"""The experiments of the HalluRAG paper, over built datasets."""

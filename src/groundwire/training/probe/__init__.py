@@ -1,0 +1,1 @@
+"""Train probes on a language model's states."""

@@ -1,0 +1,127 @@
+"""Have a model read labelled answers. The states are cached, so a second run goes on where the first stopped."""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from groundwire import disk
+from groundwire.evaluation.evaluate import group_of
+from groundwire.formats.public_sets import stable_share
+from groundwire.models.backend import Floats
+from groundwire.models.decoder import Decoder
+from groundwire.models.graph_cache import cache_root, model_key
+from groundwire.models.identity import StateSource
+from groundwire.models.pool import Runtime
+from groundwire.models.reading import Shown, read_answers
+from groundwire.models.store import digest
+from groundwire.models.taps import CONFIDENCE, Tap
+from groundwire.text.context import fingerprints
+from groundwire.text.markdown import sentence_places
+from groundwire.text.sentences import overlaps
+from groundwire.text.talk import talk_of
+from groundwire.text.templates import Template
+from groundwire.training.probe.table import Table, columns_of, sentence_row
+from groundwire.types import Case, Example
+
+_HELD_OUT = 0.15
+_SPLIT_NAMES = {"test": "test", "validation": "validation", "val": "validation", "dev": "validation"}
+_log = logging.getLogger("groundwire")
+
+
+def read_table(
+    name: str,
+    examples: Sequence[Example],
+    runtime: Runtime,
+    source: StateSource,
+    taps: Sequence[Tap],
+    template: Template,
+    advance: Callable[[int], None],
+) -> Table:
+    decoder = source.decoder(runtime)
+    shown = [_shown(example.case, template, source) for example in examples]
+    folder = cache_root() / "states" / f"{model_key(source.ref)}-{source.quantisation}"
+    files = [folder / f"{digest(one).hex()[:32]}.safetensors" for one in shown]
+    _read_missing(decoder, dict(zip(files, shown, strict=True)), taps, advance)
+    counts = [len(_tensor(file, CONFIDENCE)) if file.is_file() else 0 for file in files]
+    splits = splits_of(examples)
+    rows: list[dict[str, Any]] = []
+    for example, one, count in zip(examples, shown, counts, strict=True):
+        traits = {"group": group_of(example), "split": splits[group_of(example)], "task": example.case.task or ""}
+        rows += [row | traits | {"quantisation": source.quantisation} for row in _labelled(example, one)[:count]]
+    if unread := sum(len(one.places) for one in shown) - sum(counts):
+        _log.warning(f"Left out {unread:,} sentences past the {decoder.model.window:,} tokens of {source.model}.")
+    if weak := sum(row["weight"] < 1 for row in rows):
+        _log.warning(f"{weak:,} sentences share the label of a hallucinated answer that has no `spans`.")
+
+    def load(tap: str) -> Floats:
+        return np.vstack([_tensor(file, tap) for file, count in zip(files, counts, strict=True) if count])
+
+    return Table(columns_of(rows, name), load, list(map(str, taps)), [source], template, has_read=True)
+
+
+def splits_of(examples: Sequence[Example]) -> dict[str, str]:
+    """By group. A validation or test split that the rows lack is cut from the training groups."""
+    splits: dict[str, str] = {}
+    for example in examples:
+        if splits.get(group := group_of(example), "train") == "train":
+            splits[group] = _SPLIT_NAMES.get(example.split or "", "train")
+    if "train" not in splits.values():
+        splits = dict.fromkeys(splits, "train")
+    spare = sorted((group for group, split in splits.items() if split == "train"), key=stable_share)
+    count = max(1, round(_HELD_OUT * len(spare)))
+    for split in [split for split in ("validation", "test") if split not in splits.values()]:
+        splits |= dict.fromkeys(spare[:count], split)
+        del spare[:count]
+    return splits
+
+
+def _shown(case: Case, template: Template, source: StateSource) -> Shown:
+    return Shown(source.messages(case, template), case.answer, sentence_places(case.answer))
+
+
+def _labelled(example: Example, shown: Shown) -> list[dict[str, Any]]:
+    texts = [shown.answer[slice(*place)] for place in shown.places]
+    if example.spans or not example.hallucinated:
+        labels, share = [overlaps(place, example.spans or []) for place in shown.places], 1.0
+    else:
+        labels = [talk_of(text) is None for text in texts]
+        share = 1 / max(1, sum(labels))
+    contexts = fingerprints(example.case.context or [])
+    return [
+        sentence_row(text, label, contexts) | {"weight": share if label else 1.0}
+        for text, label in zip(texts, labels, strict=True)
+    ]
+
+
+def _read_missing(
+    decoder: Decoder, shown: dict[Path, Shown], taps: Sequence[Tap], advance: Callable[[int], None]
+) -> None:
+    wanted = set(map(str, taps))
+    # In order, so that answers to one prompt follow each other and it is read once.
+    missing = sorted((file for file in shown if not wanted <= _names(file)), key=lambda file: shown[file].messages)
+    advance(len(shown) - len(missing))
+    found = read_answers(decoder, (shown[file] for file in missing), taps, confidence=True)
+    for file, states in zip(missing, found, strict=True):
+        if states:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            earlier = safetensors.numpy.load_file(file) if _names(file) else {}
+            disk.replace_file(file, safetensors.numpy.save(earlier | states))
+        advance(1)
+
+
+def _names(file: Path) -> set[str]:
+    try:
+        with safe_open(file, "numpy") as tensors:
+            return set(tensors.keys())
+    except (OSError, SafetensorError):
+        return set()
+
+
+def _tensor(file: Path, name: str) -> Floats:
+    with safe_open(file, "numpy") as tensors:
+        return np.asarray(tensors.get_tensor(name))

@@ -1,0 +1,139 @@
+"""Score a probe on the test split, which is never resampled, beside baselines that read no states."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from groundwire.detectors.heads import linear, sigmoid
+from groundwire.detectors.probe_heads import ANSWERABLE, ROUTER, UNANSWERABLE
+from groundwire.errors import InputError
+from groundwire.evaluation.metrics import Figures, Numbers, auroc, decision_figures, with_intervals
+from groundwire.models.taps import CONFIDENCE
+from groundwire.training.linear import logistic
+from groundwire.training.probe.fit import Fitted, Plan, fit_probes
+from groundwire.training.probe.quick import balanced_weights
+from groundwire.training.probe.table import TRAITS, Mask, Table
+
+PROBE = "probe"
+_RESAMPLES = 1000
+
+
+class Decided(NamedTuple):
+    risks: Numbers
+    flagged: Mask
+
+
+def decided(fitted: Fitted, table: Table) -> Decided:
+    risks = fitted.risks(table)
+    return Decided(risks, risks >= fitted.threshold)
+
+
+def figures_of(table: Table, found: Decided, counts: Numbers | float = 1.0) -> Figures:
+    weights = table.columns["weight"] * counts
+    balanced = decision_figures(table.labels, found.flagged * 1.0, weights)["balanced_accuracy"]
+    return {"balanced_accuracy": balanced, "auroc": auroc(table.labels, found.risks, weights)}
+
+
+def check_testable(table: Table) -> None:
+    if not table.having("split", "test").any():
+        raise InputError("empty_split", "The test split has no labelled sentence. Use more questions or rows.")
+
+
+def score(table: Table, plan: Plan, fitted: Sequence[Fitted], chosen: Fitted) -> dict[str, Any]:
+    test = table.part("test")
+    found = {PROBE: decided(chosen, test), **_controls(table, plan, chosen)}
+    slices = {"all": np.ones(len(test.labels), bool)}
+    slices |= {ANSWERABLE: test.having("answerable", "True"), UNANSWERABLE: test.having("answerable", "False")}
+    for column in ("data", "task"):
+        names = sorted(set(test.columns[column]) - {""})
+        slices |= {str(name): test.having(column, name) for name in names if len(names) > 1}
+    result: dict[str, Any] = {
+        "states": {name: list(network.taps) for name, network in chosen.networks.items()},
+        "threshold": chosen.threshold,
+        "test": {name: _slice(table, kept, found, name) for name, kept in slices.items() if kept.any()},
+    }
+    if len(fitted) > 1:
+        result["seeds"] = over_seeds(test, fitted)
+    if ROUTER in chosen.networks:
+        is_answerable, routed = test.having("answerable", "True"), chosen.networks[ROUTER].risks(test) >= 0.5
+        result["router"] = {
+            "n": len(routed),
+            "answerable_missed": int((is_answerable & ~routed).sum()),
+            "unanswerable_missed": int((~is_answerable & routed).sum()),
+        }
+    return result
+
+
+def over_seeds(test: Table, fitted: Sequence[Fitted]) -> dict[str, Any]:
+    found = [figures_of(test, decided(one, test))["balanced_accuracy"] for one in fitted]
+    defined = np.array([value for value in found if value is not None])
+    spread = {"mean": float(defined.mean()), "deviation": float(defined.std())} if len(defined) else {}
+    return {"balanced_accuracy": found, "mean": None, "deviation": None} | spread
+
+
+def _slice(table: Table, kept: Mask, found: Mapping[str, Decided], name: str) -> dict[str, Any]:
+    test = table.part("test").where(kept)
+    own = {key: Decided(one.risks[kept], one.flagged[kept]) for key, one in found.items()}
+    # Fitted on the slice's own kind of prompt where that is possible, which is the harder baseline to beat.
+    kinds = {ANSWERABLE: "True", UNANSWERABLE: "False"}
+    part = table.where(table.having("answerable", kinds[name])) if name in kinds else table
+    is_fittable = len(set(part.part("train", "validation").labels)) > 1
+    known = (part if is_fittable else table).part("train", "validation")
+    return compared(test, {PROBE: own.pop(PROBE), **baselines(known, test), **own})
+
+
+def compared(test: Table, found: Mapping[str, Decided]) -> dict[str, Any]:
+    """Each one's figures, and the first one's lead over each other, with intervals from resampling whole groups."""
+    first, groups = next(iter(found.values())), list(test.columns["group"])
+
+    def measured(one: Decided) -> dict[str, Any]:
+        def figures(counts: Numbers) -> Figures:
+            own, other = figures_of(test, one, counts), figures_of(test, first, counts)
+            leads = {f"{key}_lead": _difference(other[key], own[key]) for key in own}
+            return own if one is first else own | leads
+
+        return with_intervals(figures, groups, _RESAMPLES)
+
+    counts = {"n": len(test.labels), "hallucinated": int(test.labels.sum())}
+    return counts | {"scores": {name: measured(one) for name, one in found.items()}}
+
+
+def _difference(first: float | None, second: float | None) -> float | None:
+    return None if first is None or second is None else first - second
+
+
+def baselines(known: Table, test: Table) -> dict[str, Decided]:
+    def one_hot(table: Table, traits: Sequence[str]) -> Numbers:
+        values = [(trait, value) for trait in traits for value in sorted(set(known.columns[trait]))]
+        return np.column_stack([table.columns[trait] == value for trait, value in values]).astype(float)
+
+    def fitted(rows: Numbers, unseen: Numbers) -> Decided:
+        weights = logistic(rows, known.labels, balanced_weights(known), penalty=1.0)
+        risks = sigmoid(linear(weights, unseen.astype(np.float32)))
+        return Decided(risks, risks >= 0.5)
+
+    found = {"token confidence": fitted(known[CONFIDENCE], test[CONFIDENCE])}
+    for name, traits in (
+        ("metadata only", TRAITS),
+        ("answerability only", ["answerable"]),
+        ("no refusal", ["refusal"]),
+    ):
+        if any(len(set(known.columns[trait])) > 1 for trait in traits):
+            found[name] = fitted(one_hot(known, traits), one_hot(test, traits))
+    return found
+
+
+def _controls(table: Table, plan: Plan, chosen: Fitted) -> dict[str, Decided]:
+    test, labels = table.part("test"), table.columns["label"].copy()
+    for split in ("train", "validation"):
+        own = table.having("split", split)
+        labels[own] = np.random.default_rng(0).permutation(labels[own])
+    control = replace(plan, seeds=1, separate=False)
+    found = {"shuffled labels": decided(fit_probes(table.with_column("label", labels), control)[0], test)}
+    if ROUTER in chosen.networks:
+        routed = (chosen.networks[name].risks(test) for name in (ANSWERABLE, UNANSWERABLE))
+        risks = np.where(test.having("answerable", "True"), *routed)
+        found["routed by the truth"] = Decided(risks, risks >= chosen.threshold)
+    return found
