@@ -3,6 +3,8 @@
 from groundwire.checker import Checker, check
 from groundwire.detectors.base import Finding
 from groundwire.errors import GroundwireError, InputError, SetupError
+from groundwire.guard.gate import Step
+from groundwire.guard.generation import generate
 from groundwire.models.endpoint import Endpoint
 from groundwire.text.claims import Claim
 from groundwire.types import Case, Evidence, Report, RowError, Sentence, Span
@@ -21,5 +23,7 @@ __all__ = [
     "Sentence",
     "SetupError",
     "Span",
+    "Step",
     "check",
+    "generate",
 ]

@@ -10,11 +10,15 @@ from typing import Annotated
 
 import typer
 
+from groundwire.cli import dataset
 from groundwire.cli.calibrate import calibrate
 from groundwire.cli.check import check
 from groundwire.cli.console import MessageHandler, tell
 from groundwire.cli.evaluate import evaluate
+from groundwire.cli.experiments import experiments
+from groundwire.cli.generate import generate
 from groundwire.cli.label import label
+from groundwire.cli.probe import probe
 from groundwire.cli.train import reference, verifier
 from groundwire.cli.tune import entailment, llm
 from groundwire.errors import InputError, SetupError
@@ -24,12 +28,16 @@ app.command()(check)
 app.command()(evaluate)
 app.command()(calibrate)
 app.command()(label)
+app.command()(generate)
+app.command()(experiments)
 train = typer.Typer(no_args_is_help=True, help="Fit a detector on labelled rows.")
 train.command()(verifier)
 train.command()(reference)
 train.command()(entailment)
 train.command()(llm)
+train.command()(probe)
 app.add_typer(train, name="train")
+app.add_typer(dataset.app, name="dataset")
 
 
 def _show_version(wanted: bool) -> None:

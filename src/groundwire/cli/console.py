@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from time import monotonic
 from typing import TypeVar
 
 from rich.console import Console
@@ -35,6 +36,23 @@ def progress(label: str, total: int | None, *, shown: bool = True) -> Iterator[C
     with Progress(*columns, console=messages, transient=True, disable=hidden, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=total)
         yield lambda count: bar.advance(task, count)
+
+
+@contextmanager
+def stage_progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
+    """For work that may take hours, and may be partly done already. A log gets a line a minute in place of the bar."""
+    columns = (label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=messages, transient=True, disable=not sys.stderr.isatty()) as bar:
+        task, told = bar.add_task(label, total=None), monotonic()
+
+        def update(done: int, total: int | None) -> None:
+            nonlocal told
+            bar.update(task, completed=done, total=total)
+            if bar.disable and monotonic() - told >= 60:
+                tell(f"{label}: {done:,}{f' of {total:,}' if total else ''}")
+                told = monotonic()
+
+        yield update
 
 
 def tracked(items: Iterable[Item], label: str, total: int | None) -> Iterator[Item]:

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from groundwire.cli.console import tell
 from groundwire.errors import InputError
-from groundwire.formats.cases import UNLABELLED, always, read_examples
+from groundwire.formats.cases import always, read_examples
+from groundwire.formats.dataset_folder import UNLABELLED
+from groundwire.formats.public_sets import stable_share
 from groundwire.types import Case, Example, RowError
 
 
@@ -32,6 +34,17 @@ def all_good_examples(path: Path, needs_context: Callable[[Case], bool] = always
     if bad:
         raise InputError("bad_row", f"{path} has {bad:,} bad {'row' if bad == 1 else 'rows'}. Nothing was fitted.")
     return examples
+
+
+def first_groups(examples: list[Example], limit: int | None) -> list[Example]:
+    """Whole groups, in a fixed random order, until there are `limit` rows."""
+    from groundwire.evaluation.evaluate import group_of
+
+    if limit is None or limit >= len(examples):
+        return examples
+    shares = [stable_share(f"limit {group_of(example)}") for example in examples]
+    last = sorted(shares)[limit - 1]
+    return [example for example, share in zip(examples, shares, strict=True) if share <= last]
 
 
 def training_examples(path: Path, split: str | None, needs_context: Callable[[Case], bool] = always) -> list[Example]:

@@ -14,14 +14,14 @@ class Unit(StrEnum):
     answer = "answer"
 
 
-LabelledData = Annotated[Path, Argument(help="Labelled rows, a SHROOM file or folder, or a RAGTruth folder.")]
+LabelledData = Annotated[Path, Argument(help="Labelled rows, a built dataset, SHROOM's files or a RAGTruth folder.")]
 CheckerName = Annotated[str, Option("--checker", metavar="PRESET|DIR", help="A preset, or a saved checker's folder.")]
 Detectors = Annotated[
     list[str] | None,
     Option(
         "--detector",
         metavar="NAME[,OPTION=VALUE...]",
-        help="verifier, entailment, similarity, factuality, confidence, consistency, judge, or a saved checker. "
+        help="verifier, entailment, similarity, factuality, confidence, consistency, judge, probe, or a saved checker. "
         "Repeat it for an ensemble.",
     ),
 ]
@@ -48,6 +48,7 @@ OutputFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The
 TrainingSplit = Annotated[
     str | None, Option("--split", help="A split's name, or all. By default train, where there is one.")
 ]
+MaxNewTokens = Annotated[int, Option("--max-new-tokens", min=1, help="The longest answer.")]
 AsJson = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
 
 

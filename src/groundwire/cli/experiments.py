@@ -1,0 +1,107 @@
+"""`groundwire experiments`."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from rich.console import Console
+from typer import Argument, Option
+
+from groundwire import disk
+from groundwire.cli import options
+from groundwire.cli.console import progress, tell
+from groundwire.cli.labelled import all_good_examples, first_groups
+from groundwire.errors import InputError
+from groundwire.formats.dataset_rows import LabelKind
+from groundwire.models.pool import Runtime
+from groundwire.models.taps import Position, blocks_named, taps_of
+from groundwire.types import Example
+
+if TYPE_CHECKING:
+    from groundwire.evaluation.grid import Grid
+    from groundwire.experiments.tables import Experiments
+
+
+def experiments(
+    datasets: Annotated[list[Path], Argument(help="Built datasets: one for each model and quantisation.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for tables.md and layers.png.")],
+    ragtruth: Annotated[Path | None, Option(metavar="DIR", help="A RAGTruth folder, for the transfer tables.")] = None,
+    split: Annotated[str | None, Option(help="Read only this split of RAGTruth.")] = None,
+    limit: Annotated[int | None, Option(min=1, help="Read only about this many RAGTruth answers.")] = None,
+    label: Annotated[LabelKind, Option(help="Which label to learn.")] = "paper",
+    position: Annotated[Position, Option(help="Where a sentence's states are read.")] = "turn_end",
+    seeds: Annotated[int, Option(min=0, help="For the paper's slow classifier. 0 leaves it out.")] = 10,
+    device: options.Device = "cpu",
+) -> None:
+    """Run the HalluRAG paper's experiments. States and the paper's networks are cached, so a second run is quick."""
+    from groundwire.dataset.summary import label_grids
+    from groundwire.experiments.layers import layer_curves, layer_grid, plot_layers
+    from groundwire.experiments.tables import PAPER_STATES, Experiments
+    from groundwire.training.probe.table import dataset_table, pooled
+
+    by_model = defaultdict(list)
+    tables = [dataset_table(folder, label) for folder in dict.fromkeys(datasets)]
+    for table in sorted(tables, key=lambda table: table.sources[0].quantisation != "none"):
+        by_model[table.sources[0].model].append(table)
+        for state in PAPER_STATES:
+            table.tap(f"{state}.{position}")
+    runs = {tables[0].sources[0].label: Experiments(pooled(tables), position) for tables in by_model.values()}
+    questions = _questions(ragtruth, split, limit) if ragtruth else []
+    try:
+        output.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError("bad_output", f"Cannot write to {output}: {error.strerror}.") from None
+    console, curves = Console(highlight=False), {}
+    pages = [f"# HalluRAG's experiments\n\n{_METHOD.format(label=label, position=position)}\n"]
+
+    def show(grid: "Grid") -> None:
+        console.print(grid)
+        pages.append(grid.markdown())
+
+    for grid in label_grids(datasets):
+        show(grid)
+    for model, run in runs.items():
+        tell(f"Fitting probes for {model}.")
+        pages.append(f"## {model}\n")
+        for grid in _grids(run, questions, seeds, device):
+            show(grid)
+        curves[model] = layer_curves(run.table)
+        show(layer_grid(curves[model]))
+    plot_layers(curves, output / "layers.png")
+    disk.replace_file(output / "tables.md", "\n".join([*pages, "![AUROC by block](layers.png)\n"]).encode())
+    tell(f"Wrote {output / 'tables.md'} and {output / 'layers.png'}.")
+
+
+_METHOD = (
+    "Written by `groundwire experiments`. The datasets' sentences are model-labelled, with the label `{label}`, and\n"
+    "states are read at `{position}`. Unless a title says otherwise, a figure is the quick probe's balanced accuracy\n"
+    "in % on test sentences that were never resampled, with a 95% interval from resampling articles. Chance is 50.\n"
+    "A dash means that a split has too few sentences of one label."
+)
+
+
+def _questions(folder: Path, split: str | None, limit: int | None) -> list[Example]:
+    from groundwire.evaluation.evaluate import choose_split
+
+    examples = [
+        row for row in choose_split(all_good_examples(folder), split or "all", "all")[0] if row.case.task == "QA"
+    ]
+    if not examples:
+        raise InputError("no_rows", f"{folder} has no rows of the task QA.")
+    # The paper cuts its own splits by source.
+    return [row.model_copy(update={"split": None}) for row in first_groups(examples, limit)]
+
+
+def _grids(run: "Experiments", questions: list[Example], seeds: int, device: str) -> Iterator["Grid"]:
+    yield from run.grids()
+    if questions:
+        from groundwire.training.probe.read_rows import read_table
+
+        source, table = run.table.sources[0], run.table
+        taps = taps_of(blocks_named("middle,last", source.depth), [run.position])
+        with progress("Reading RAGTruth", len(questions)) as advance:
+            other = read_table("RAGTruth", questions, Runtime(device), source, taps, table.template, advance)
+        yield run.transfer(other)
+    if seeds:
+        yield run.paper_preset(seeds, device)

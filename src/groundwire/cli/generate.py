@@ -1,0 +1,124 @@
+"""`groundwire generate`."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal, TextIO
+
+from typer import Argument, Exit, Option
+
+from groundwire.checker import Checker
+from groundwire.choose import choose
+from groundwire.cli import options
+from groundwire.cli.console import tell
+from groundwire.cli.output import destination, refuse_overwrite
+from groundwire.detectors.probe import ProbeSettings
+from groundwire.errors import InputError
+from groundwire.formats.cases import case_of, row_id
+from groundwire.formats.json_rows import Row, at_least_one, read_rows
+from groundwire.formats.terminal import printable
+from groundwire.guard.gate import FALLBACK, OnFlag, Step
+from groundwire.guard.generation import MAX_NEW_TOKENS, RETRIES, GuardedModel, Writing
+from groundwire.models.endpoint import Endpoint
+from groundwire.models.hub import Quantisation
+from groundwire.models.pool import Runtime
+from groundwire.settings import Settings
+from groundwire.types import Case, RowError
+
+_DONE = {"pass": "passed", "annotate": "marked", "drop": "dropped", "abstain": "withheld", "resample": "written anew"}
+
+
+def generate(
+    file: Annotated[Path | None, Argument(help="Rows with a question and a context, or - for standard input.")] = None,
+    question: Annotated[str | None, Option(help="One question, in place of a file.")] = None,
+    context: Annotated[list[str] | None, Option(help="Its sources: one text or several.")] = None,
+    checker: options.CheckerName = "default",
+    model: Annotated[
+        str | None, Option(metavar="NAME|DIR", help="The model that answers. A probe brings its own.")
+    ] = None,
+    quantisation: Annotated[Quantisation | None, Option(help="How its weights are held.", show_default=False)] = None,
+    on_flag: Annotated[OnFlag, Option(help="What to do with a flagged or unchecked sentence.")] = "annotate",
+    retries: Annotated[int, Option(help="How often resample writes a sentence anew before it drops it.")] = RETRIES,
+    fallback: Annotated[str, Option(help="What abstain says, and what stands for an answer dropped whole.")] = FALLBACK,
+    template: Annotated[str | None, Option(metavar="NAME|FILE", help="For rows that have no `prompt`.")] = None,
+    max_new_tokens: options.MaxNewTokens = MAX_NEW_TOKENS,
+    temperature: Annotated[float, Option(help="0 is greedy.")] = 0.0,
+    seed: Annotated[int, Option(help="For sampling.")] = 0,
+    layout: Annotated[
+        Literal["text", "jsonl"] | None, Option("--format", help="By default text for --question, and else jsonl.")
+    ] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="Write the answers to this file.")] = None,
+    detectors: options.Detectors = None,
+    threshold: options.Threshold = None,
+    device: options.Device = "cpu",
+    endpoint: options.EndpointUrl = None,
+) -> None:
+    """Answer with a local model, and check each sentence before it is shown."""
+    writing = Writing(model, quantisation, template, on_flag, retries, fallback, max_new_tokens, temperature, seed)
+    rows, output = _rows(file, question, context), None if str(output) == "-" else output
+    if file and output:
+        refuse_overwrite(file, output)
+    name, settings = choose(checker, detectors or (), threshold=threshold, has_endpoint=bool(endpoint))
+    runtime = Runtime(device, Endpoint(endpoint) if endpoint else None)
+    guarded = GuardedModel(Checker(name, _for_writer(settings, writing), runtime), writing)
+    write = _write_jsonl if (layout or ("jsonl" if file else "text")) == "jsonl" else _write_text
+    actions: Counter[str] = Counter()
+    with destination(output) as stream:
+        for row in rows:
+            try:
+                case = case_of(replace(row, value=row.value | {"answer": ""}) if isinstance(row.value, dict) else row)
+                steps = guarded.answer(case)
+            except InputError as error:
+                if file is None:
+                    raise
+                problem = RowError.of(row_id(row), error, row.place)
+                tell(f"error: {problem.error.message}", "red")
+                print(problem.model_dump_json(ensure_ascii=True) if write is _write_jsonl else "", file=stream)
+                actions["error"] += 1
+            else:
+                actions.update(step.action for step in write(stream, case, steps) if step.sentence)
+    done = [f"{actions[action]:,} {words}" for action, words in _DONE.items() if actions[action]]
+    tell(f"Sentences: {', '.join(done) or 'none'}.")
+    if actions["error"]:
+        raise Exit(2)
+
+
+def _rows(file: Path | None, question: str | None, context: list[str] | None) -> Iterator[Row]:
+    if file is None and question and context:
+        return iter([Row(1, "", {"question": question, "context": context})])
+    if file is None or question is not None or context:
+        raise InputError("bad_option", "Give a FILE, - for standard input, or both --question and --context.")
+    return at_least_one(read_rows(file), file)
+
+
+def _for_writer(settings: Settings, writing: Writing) -> Settings:
+    """With the writer's own probes set to its quantisation, or refused, before any model loads."""
+    members = tuple(
+        replace(member, detector=member.detector.running(writing.model, writing.quantisation))
+        if isinstance(member.detector, ProbeSettings) and writing.is_read_by(member.detector)
+        else member
+        for member in settings.members
+    )
+    return replace(settings, members=members)
+
+
+def _write_jsonl(stream: TextIO, case: Case, steps: Iterator[Step]) -> list[Step]:
+    taken = list(steps)
+    row = {"id": case.id, "question": case.question, "context": case.context, "metadata": case.metadata}
+    row |= {"answer": "".join(step.text for step in taken), "steps": [step.model_dump(mode="json") for step in taken]}
+    print(json.dumps(row), file=stream, flush=True)
+    return taken
+
+
+def _write_text(stream: TextIO, _: Case, steps: Iterator[Step]) -> list[Step]:
+    taken = []
+    for step in steps:
+        mark = f" [{step.sentence.status}]" if step.sentence and step.action == "annotate" else ""
+        print(printable(step.text) + mark, end="", file=stream, flush=True)
+        taken.append(step)
+    print(file=stream, flush=True)
+    if any(step.cut_short for step in taken):
+        tell("warning: the answer was cut at --max-new-tokens.", "yellow")
+    return taken

@@ -1,0 +1,148 @@
+"""`groundwire train probe`."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from rich.console import Console
+from typer import Argument, Option, echo
+
+from groundwire import saved
+from groundwire.cli import options
+from groundwire.cli.console import progress, tell, tell_saved
+from groundwire.cli.labelled import all_good_examples, first_groups
+from groundwire.errors import InputError
+from groundwire.formats.dataset_folder import is_dataset
+from groundwire.formats.dataset_rows import LabelKind
+from groundwire.formats.template_files import template_named
+from groundwire.models.hub import ModelRef, Quantisation, pinned
+from groundwire.models.identity import StateSource
+from groundwire.models.pool import Runtime
+from groundwire.models.taps import Tap, blocks_named, taps_of
+from groundwire.text.templates import USUAL_TEMPLATE
+
+if TYPE_CHECKING:
+    from groundwire.evaluation.grid import Grid
+    from groundwire.training.probe.table import Table
+
+
+def probe(
+    data: Annotated[list[Path], Argument(help="Built datasets, labelled rows or a RAGTruth folder. All are pooled.")],
+    output: options.OutputFolder,
+    preset: Annotated[Literal["quick", "paper"], Option(help="paper is the paper's slow network.")] = "quick",
+    states: Annotated[
+        list[str] | None,
+        Option("--state", metavar="KIND.BLOCK.POSITION", help="As in iav.last.turn_end. Repeat it to join states."),
+    ] = None,
+    label: Annotated[LabelKind, Option(help="Which of a built dataset's labels to learn.")] = "faithful",
+    separate: Annotated[
+        bool, Option("--separate", help="A classifier for each kind of prompt, and a learned router between them.")
+    ] = False,
+    seeds: Annotated[int, Option(min=1, help="For the paper's preset.")] = 10,
+    epochs: Annotated[int | None, Option(min=1, help="The most, for the paper's preset. By default 800.")] = None,
+    model: Annotated[
+        str | None,
+        Option(metavar="NAME|DIR", help="The chat model that reads labelled rows. By default the datasets'."),
+    ] = None,
+    quantisation: Annotated[Quantisation | None, Option(help="Of the model that reads.", show_default=False)] = None,
+    blocks: Annotated[str | None, Option(metavar="LIST", help="The blocks to read in labelled rows.")] = None,
+    template: Annotated[str | None, Option(metavar="NAME|FILE", help="For cases that have no `prompt`.")] = None,
+    split: Annotated[str | None, Option(help="Read only this split of labelled rows, and cut it anew.")] = None,
+    limit: Annotated[int | None, Option(min=1, help="Read only about this many labelled rows.")] = None,
+    as_json: options.AsJson = False,
+    device: options.Device = "cpu",
+) -> None:
+    """Train a probe on a language model's states, and score it on the test split."""
+    from dataclasses import replace
+
+    from groundwire.evaluation.evaluate import choose_split
+    from groundwire.training.probe.fit import PAPER_STATE, Plan, best_on_validation, fit_probes, probe_checker
+    from groundwire.training.probe.scoring import check_testable, score
+    from groundwire.training.probe.table import dataset_table, pooled
+
+    saved.check_destination(output)
+    plan = Plan(preset, states or ([PAPER_STATE] if preset == "paper" else []), separate, seeds, epochs, device)
+    data, runtime = list(dict.fromkeys(data)), Runtime(device)
+    tables = [dataset_table(path, label) for path in data if is_dataset(path)]
+    rows = {path: all_good_examples(path) for path in data if not is_dataset(path)}
+    if rows and separate:
+        raise InputError("bad_option", "--separate needs to know which prompts are answerable, as built datasets do.")
+    shown = template_named(template) if template else tables[0].template if tables else USUAL_TEMPLATE
+    source = _source(tables, model, quantisation, runtime, reads=bool(rows))
+    for path, examples in rows.items():
+        from groundwire.training.probe.read_rows import read_table
+
+        examples = first_groups(choose_split(examples, split or "all", "all")[0], limit)
+        taps = _taps(plan.states, blocks, tables, source.depth)
+        with progress("Reading", len(examples)) as advance:
+            tables.append(read_table(str(path), examples, runtime, source, taps, shown, advance))
+    table = replace(pooled(tables), template=shown)
+    check_testable(table)
+    tell(f"Fitting on {len(table.part('train').labels):,} sentences of {table.sources[0].label}.")
+    with progress("Fitting", seeds if preset == "paper" else None) as advance:
+        fitted = fit_probes(table, plan, advance)
+    chosen = best_on_validation(table, fitted)
+    saved.save(settings := probe_checker(table, chosen), output)
+    result = score(table, plan, fitted, chosen)
+    if as_json:
+        echo(json.dumps(result, indent=1, allow_nan=False))
+    else:
+        Console(highlight=False).print(*_grids(result))
+        for line in _notes(result):
+            tell(line)
+    tell_saved(output, settings)
+
+
+def _source(
+    tables: Sequence["Table"], model: str | None, quantisation: Quantisation | None, runtime: Runtime, *, reads: bool
+) -> StateSource:
+    """Whose states the probe is for."""
+    if not tables:
+        if model is None:
+            raise InputError("bad_option", "Labelled rows hold no states. Name a chat model to read them with --model.")
+        chosen = pinned(ModelRef(model))
+        return StateSource.of(runtime.decoder(chosen, quantisation or "none"), chosen, quantisation or "none")
+    own = tables[0].sources[0]
+    if model and not own.ref.is_named(model):
+        raise InputError("wrong_model", f"The dataset holds the states of {own.model}, not of {model}.")
+    if quantisation not in (None, own.quantisation) and not reads:
+        raise InputError("wrong_model", f"The dataset's quantisation is {own.quantisation}, not {quantisation}.")
+    return own.model_copy(update={"quantisation": quantisation or own.quantisation})
+
+
+def _taps(states: Sequence[str], blocks: str | None, tables: Sequence["Table"], depth: int) -> list[Tap]:
+    if states:
+        return [Tap.named(state, depth) for state in states]
+    if tables and not blocks:
+        taps = [Tap.named(tap, depth) for tap in tables[0].taps]
+        return [tap for tap in taps if tap.position != "turn_end"] or taps
+    # From the middle on, where a small reader's states say the most.
+    usual = sorted({(depth - 1) * tenths // 10 for tenths in (5, 6, 7, 8, 9, 10)})
+    return taps_of(blocks_named(blocks, depth) if blocks else usual, ["last_token", "mean"])
+
+
+def _grids(result: dict[str, Any]) -> Iterator["Grid"]:
+    from groundwire.evaluation.grid import Grid
+    from groundwire.experiments.cells import cell
+
+    columns = {"balanced_accuracy": "balanced accuracy", "auroc": "AUROC", "balanced_accuracy_lead": "probe's lead"}
+    for name, part in result["test"].items():
+        title = f"Test sentences, {name}: {part['n']:,}, {part['hallucinated']:,} hallucinated. In % [95% interval]"
+        rows = [[scorer, *(cell(figures, key) for key in columns)] for scorer, figures in part["scores"].items()]
+        yield Grid(title, ["", *columns.values()], rows)
+
+
+def _notes(result: dict[str, Any]) -> Iterator[str]:
+    for name, taps in result["states"].items():
+        yield f"The {name} classifier reads {', '.join(taps)}."
+    if (seeds := result.get("seeds")) and seeds["mean"] is not None:
+        yield (
+            f"Balanced accuracy over {len(seeds['balanced_accuracy'])} seeds: {100 * seeds['mean']:.1f} "
+            f"± {100 * seeds['deviation']:.1f}. The seed that is best on validation is shown and saved."
+        )
+    if router := result.get("router"):
+        yield (
+            f"Of {router['n']:,} sentences, the router missed {router['answerable_missed']:,} from answerable prompts "
+            f"and {router['unanswerable_missed']:,} from unanswerable ones."
+        )

@@ -1,0 +1,1 @@
+"""Hold an answer's sentences back until they are checked."""

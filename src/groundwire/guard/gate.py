@@ -1,0 +1,101 @@
+"""Decide, sentence by sentence, what a reader gets of an answer that is still being written.
+
+The gate knows only text, so the writer may be a local model or a server.
+"""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from groundwire.checker import Checker, Part, check_parts, setup_of
+from groundwire.text.context import Context
+from groundwire.text.markdown import sentence_places
+from groundwire.text.sentences import Range, trimmed
+from groundwire.text.stream import settled
+from groundwire.types import Case, ReportWarning, Sentence
+
+OnFlag = Literal["annotate", "drop", "abstain", "resample"]
+Action = Literal["pass", "annotate", "drop", "abstain", "resample"]
+FALLBACK = "I cannot answer that from the sources."
+
+
+class Step(BaseModel):
+    """What became of one sentence. The `text`s of all steps, joined, are the answer for the reader."""
+
+    model_config = ConfigDict(frozen=True)
+
+    action: Action
+    text: str
+    sentence: Sentence | None = None
+    """Its offsets are into all that the model wrote. None for closing marks, and for a fallback after drops."""
+    warnings: list[ReportWarning] = []
+    cut_short: bool = False
+    """The model ran out of tokens in this sentence."""
+
+
+class Gate:
+    """An unchecked sentence is treated as a flagged one."""
+
+    def __init__(
+        self, checker: Checker, case: Case, on_flag: OnFlag, retries: int = 0, fallback: str = FALLBACK
+    ) -> None:
+        settings, _ = setup_of(checker)
+        self._checker, self._case, self._context = checker, case, Context(case.context or [])
+        self._on_flag, self._retries, self._fallback = on_flag, retries, fallback
+        self._waits_for_all = settings.unit == "answer"
+        self.position = 0
+        """Where the text that is not yet decided starts. After a step that says `resample`, write anew from here."""
+        self.is_closed = False
+        self._tries = 0
+        self._has_shown = self._has_dropped = self._last_was_shown = False
+        self._break = ""
+
+    @property
+    def is_retrying(self) -> bool:
+        return self._tries > 0
+
+    def ready(self, text: str, *, final: bool) -> list[Range]:
+        """The sentences that can be decided now."""
+        if self._waits_for_all:
+            places = [trimmed(text, 0, len(text))] if final else []
+        else:
+            places = sentence_places(text) if final else settled(text)
+        return [(start, end) for start, end in places if end > max(start, self.position)]
+
+    def steps(self, text: str, *, final: bool, cut_short: bool = False) -> Iterator[Step]:
+        """`text` is all that is written so far."""
+        places = self.ready(text, final=final)
+        for place in places:
+            case = self._case.model_copy(update={"answer": text})
+            (report,) = check_parts(self._checker, [Part(case, [place], self._context)])
+            step = self._step(text, report.sentences[0])
+            yield step.model_copy(update={"warnings": report.warnings, "cut_short": cut_short and place == places[-1]})
+            if step.action in ("resample", "abstain"):
+                return
+        if final:
+            self.is_closed = True
+            if self._last_was_shown and not self.is_retrying and (rest := text[self.position :].rstrip()):
+                yield Step(action="pass", text=rest)
+            elif (self._has_dropped or self.is_retrying) and not self._has_shown:
+                yield Step(action="abstain", text=self._fallback)
+
+    def _step(self, text: str, sentence: Sentence) -> Step:
+        action: Action = self._on_flag if sentence.flagged or sentence.status == "unchecked" else "pass"
+        if action == "resample" and self._tries < self._retries:
+            self._tries += 1
+            return Step(action=action, text="", sentence=sentence)
+        piece = text[self.position : sentence.end]
+        self.position, self._tries = sentence.end, 0
+        body = piece.lstrip()
+        # The paragraph break before a dropped sentence still parts its neighbours.
+        self._break = max(piece[: len(piece) - len(body)], self._break, key=lambda gap: (gap.count("\n"), bool(gap)))
+        self._last_was_shown = action in ("pass", "annotate")
+        if action in ("drop", "resample"):
+            self._has_dropped = True
+            return Step(action="drop", text="", sentence=sentence)
+        gap = self._break if self._has_shown else ""
+        if action == "abstain":
+            self.is_closed, body, gap = True, self._fallback, gap or " " * self._has_shown
+        self._has_shown, self._break = True, ""
+        return Step(action=action, text=gap + body, sentence=sentence)
