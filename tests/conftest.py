@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import threading
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from groundwire import Checker, cli
+from groundwire.models.graph_cache import cache_root
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
@@ -26,6 +28,14 @@ def checker():
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("GROUNDWIRE_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def readings_elsewhere(tmp_path, monkeypatch, checker):
+    """A cache that shares the built graphs, and keeps what a test reads out of the real one."""
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache" / "graphs").symlink_to(cache_root() / "graphs")
+    monkeypatch.setenv("GROUNDWIRE_CACHE", str(tmp_path / "cache"))
 
 
 @pytest.fixture(scope="session")
@@ -206,3 +216,106 @@ def jsonl(tmp_path):
         return tmp_path / name
 
     return write
+
+
+WORDS = [" Mill", " Tours", " River", " Stone", " Fake", " Turns.", " Opens.", " Grinds.", " Café."]
+LAYOUTS = {
+    "llama": {},
+    "mistral": {"sliding_window": 24},
+    "qwen2": {},
+    "qwen3": {},
+    "gemma": {},
+    "gemma2": {"sliding_window": 24},
+    "gemma3_text": {"sliding_window": 24, "layer_types": ["sliding_attention", "full_attention", "sliding_attention"]},
+    "phi": {},
+    "phi3": {},
+    "gpt2": {},
+}
+
+
+@pytest.fixture(params=LAYOUTS)
+def layout(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def tiny_writer(tmp_path_factory, tiny_language_model):
+    """Makes a folder with a chat model of random weights that reads bytes, and writes sentences of WORDS."""
+
+    @cache
+    def make(layout="llama", window=2048):
+        import torch
+        import transformers
+
+        tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_language_model())
+        tokenizer.add_tokens(WORDS)
+        shape = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 3, "num_attention_heads": 4}
+        shape |= {"num_key_value_heads": 2, "head_dim": 8} if layout != "gpt2" else {}
+        shape |= {"max_position_embeddings": window, "initializer_range": 0.2, "tie_word_embeddings": False}
+        tokens = {"vocab_size": len(tokenizer), "pad_token_id": 0, "bos_token_id": None, "eos_token_id": 1}
+        config = transformers.AutoConfig.for_model(layout, **shape, **tokens, **LAYOUTS.get(layout, {}))
+        torch.manual_seed(0)
+        network = transformers.AutoModelForCausalLM.from_config(config)
+        with torch.no_grad():
+            head = network.lm_head.weight
+            head[0] = head[2 : -len(WORDS)] = 0
+            # In opposite pairs, so that whatever the state, some word is far likelier than any byte.
+            head[-4:] = -head[-8:-4]
+            head[2:] *= 12
+            head[1] *= 4
+        folder = tmp_path_factory.mktemp(layout)
+        network.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    """A folder of 40 documents, and a file with a question on each."""
+    folder = tmp_path_factory.mktemp("library")
+    (folder / "documents").mkdir()
+    pairs = []
+    for number in range(40):
+        name, year = f"Mill {number:02}", 1700 + 7 * number
+        text = f"# {name}\n\nThe wheel of {name} was first set turning in {year}, by its miller.\n\nIt is open."
+        (folder / "documents" / f"{number:02}.md").write_text(text)
+        pairs.append({"article": name, "question": f"When did the wheel of {name} start?", "quote": f"in {year}"})
+    (folder / "pairs.json").write_text(json.dumps(pairs))
+    return folder
+
+
+class WordJudge:
+    """Any sentence with the word Fake is not grounded."""
+
+    def booleans(self, tasks):
+        from groundwire.formats.dataset_rows import Booleans
+
+        facts = {"conflicting": False, "has_factual_information": True, "no_clear_answer": False}
+        return [
+            [Booleans(grounded="Fake" not in task.case.answer[start:end], **facts) for start, end in task.places]
+            for task in tasks
+        ]
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory, library, tiny_writer):
+    """Makes a dataset of the tiny writer's answers, labelled by WordJudge."""
+
+    @cache
+    def make(quantisation="none", limit=40):
+        from groundwire.dataset import answers, articles, labels, prompts, questions
+        from groundwire.models.hub import ModelRef
+        from groundwire.models.pool import Runtime
+
+        folder, quiet = tmp_path_factory.mktemp("dataset"), lambda *_: None
+        articles.build_articles(folder, articles.ArticleOptions(str(library / "documents")), quiet)
+        questions.take_questions(folder, library / "pairs.json", limit)
+        prompts.build_prompts(folder, prompts.PromptOptions(chunk_sizes=[70, 90], chunk_counts=[1, 2]))
+        options = answers.AnswerOptions(ModelRef(str(tiny_writer())), quantisation, "all", 24, 64)
+        answers.build_answers(folder, options, Runtime(), quiet)
+        labels.build_labels(folder, "words", WordJudge, quiet)
+        return folder
+
+    return make

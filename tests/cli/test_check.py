@@ -23,8 +23,8 @@ def rows_of(output):
     return [json.loads(line) for line in output.splitlines()]
 
 
-def test_the_demo(run):
-    done = run("check", Path(__file__).parents[2] / "examples" / "answers.jsonl", "--format", "table")
+def test_the_demo(call):
+    done = call("check", Path(__file__).parents[2] / "examples" / "answers.jsonl", "--format", "table")
     assert done.returncode == 0
     assert re.search("«[^»]*60", done.stdout)
     assert "[KB-4] Bikes can be returned within 30 days" in done.stdout
@@ -49,9 +49,9 @@ def test_the_main_job_needs_no_torch_and_other_devices_say_how_to_get_it():
     assert "pip install '.[train]'" in on_gpu.stderr
 
 
-def test_bad_rows_keep_their_place_and_outrank_the_failure_rate(run, jsonl, tmp_path):
+def test_bad_rows_keep_their_place_and_outrank_the_failure_rate(call, jsonl, tmp_path):
     path = jsonl([GOOD | {"team": "a"}, "{broken", BAD])
-    done = run("check", path, "-o", tmp_path / "out.jsonl", "--fail-above", 0)
+    done = call("check", path, "-o", tmp_path / "out.jsonl", "--fail-above", 0)
     first, broken, last = rows_of((tmp_path / "out.jsonl").read_text())
     assert (done.returncode, done.stdout) == (2, "")
     assert (first["verdict"], first["metadata"], last["verdict"], last["id"]) == (
@@ -69,9 +69,9 @@ def test_fail_above_on_standard_input(run, rate, status):
     assert run("check", "-", "--fail-above", rate, stdin=json.dumps([GOOD, BAD])).returncode == status
 
 
-def test_text_stays_text_in_the_terminal(run):
+def test_text_stays_text_in_the_terminal(call, jsonl):
     row = {"id": "\x1b]0;x\x07[red]", "answer": "[bold]Tours\x1b[2J cost 9 pounds.", "context": f"\x9b[/b] {MILL}"}
-    shown = run("check", "-", "--format", "table", stdin=json.dumps(row)).stdout
+    shown = call("check", jsonl([row]), "--format", "table").stdout
     assert not set(shown) & set("\x1b\x07\x9b")
     assert "[red]" in shown
 
@@ -88,22 +88,26 @@ def test_an_output_that_is_only_ascii(run, layout):
     ("arguments", "status", "message"),
     [
         (["absent.jsonl"], 2, "Cannot read absent.jsonl"),
-        (["-"], 2, "has no rows"),
         (["--answer", "A."], 2, "--context"),
         ([*ONE, "--threshold", "7"], 2, "threshold"),
         ([*ONE, "--detector", "magic"], 2, "Unknown detector"),
         ([*ONE, "--checker", "defualt"], 3, "neither a preset (default, shroom)"),
     ],
 )
-def test_usage_errors(run, arguments, status, message):
-    done = run("check", *arguments)
+def test_usage_errors(call, arguments, status, message):
+    done = call("check", *arguments)
     assert (done.returncode, done.stdout) == (status, "")
     assert message in done.stderr
 
 
-def test_the_output_never_overwrites_the_input(run, jsonl):
+def test_empty_standard_input(run):
+    done = run("check", "-")
+    assert (done.returncode, done.stdout, done.stderr) == (2, "", "error: Standard input has no rows.\n")
+
+
+def test_the_output_never_overwrites_the_input(call, jsonl):
     path = jsonl([GOOD])
-    assert run("check", path, "-o", path).returncode == 2
+    assert call("check", path, "-o", path).returncode == 2
     assert rows_of(path.read_text()) == [GOOD]
 
 

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from groundwire import Checker, saved
-from groundwire.models.graph_cache import cache_root
 
 
 def priced(number, wrong):
@@ -17,32 +16,24 @@ def priced(number, wrong):
 ROWS = [priced(number, wrong) for number in range(12) for wrong in (False, True)]
 
 
-def test_evaluate_scores_the_test_split(run, jsonl, checker):
+def test_evaluate_scores_the_test_split(call, jsonl, checker):
     rows = [row | {"split": "test" if index < 8 else "train"} for index, row in enumerate(ROWS)]
     rows[0]["label"] = True
-    result = json.loads(run("evaluate", jsonl(rows), "--json").stdout)
+    result = json.loads(call("evaluate", jsonl(rows), "--json").stdout)
     assert [result[key] for key in ("n", "n_unchecked", "level", "split")] == [8, 0, "answer", "test"]
     assert (result["accuracy"], result["f1"]) == pytest.approx((7 / 8, 8 / 9))
     assert sorted(result["slices"]) == ["a", "b"]
     assert result["training_overlap"]["rows"] == 0
 
 
-def test_evaluate_goes_on_past_a_bad_row(run, jsonl, checker):
-    done = run("evaluate", jsonl([*ROWS[:2], ROWS[2] | {"label": "perhaps"}]))
+def test_evaluate_goes_on_past_a_bad_row(call, jsonl, checker):
+    done = call("evaluate", jsonl([*ROWS[:2], ROWS[2] | {"label": "perhaps"}]))
     assert done.returncode == 2
     assert "row 3: `label` must be" in done.stderr
     assert "flag all" in done.stdout
 
 
-@pytest.fixture
-def readings_elsewhere(tmp_path, checker):
-    """A cache that shares the built graphs, and keeps what a test reads out of the real one."""
-    (tmp_path / "cache").mkdir()
-    (tmp_path / "cache" / "graphs").symlink_to(cache_root() / "graphs")
-    return {"GROUNDWIRE_CACHE": str(tmp_path / "cache")}
-
-
-def test_a_users_labels_change_the_verifier(run, jsonl, tmp_path, checker, readings_elsewhere):
+def test_a_users_labels_change_the_verifier(call, jsonl, tmp_path, checker, readings_elsewhere):
     """This user forbids rounding, which the default lets pass."""
 
     def rounded(number):
@@ -52,19 +43,19 @@ def test_a_users_labels_change_the_verifier(run, jsonl, tmp_path, checker, readi
         }
 
     rows = [*ROWS[::2], *(rounded(number) | {"label": True} for number in range(20, 40))]
-    assert run("train", "verifier", jsonl(rows), "-o", tmp_path / "mine", **readings_elsewhere).returncode == 0
+    assert call("train", "verifier", jsonl(rows), "-o", tmp_path / "mine").returncode == 0
     mine = Checker.load(tmp_path / "mine")
     assert [one.check(**rounded(77)).verdict for one in (checker, mine)] == ["grounded", "hallucinated"]
     assert [mine.check(row["answer"], row["context"]).verdict for row in (priced(30, False), priced(30, True))] == [
         "grounded",
         "hallucinated",
     ]
-    assert "32 of 32 rows have a source that" in run("evaluate", jsonl(rows), "--checker", tmp_path / "mine").stderr
+    assert "32 of 32 rows have a source that" in call("evaluate", jsonl(rows), "--checker", tmp_path / "mine").stderr
 
 
-def test_a_verifier_on_another_model_is_fitted_from_scratch(run, jsonl, tmp_path, tiny_model, own_cache):
+def test_a_verifier_on_another_model_is_fitted_from_scratch(call, jsonl, tmp_path, tiny_model, own_cache):
     model = tiny_model()
-    assert run("train", "verifier", jsonl(ROWS), "-o", tmp_path / "mine", "--model", model).returncode == 0
+    assert call("train", "verifier", jsonl(ROWS), "-o", tmp_path / "mine", "--model", model).returncode == 0
     settings = saved.load(str(tmp_path / "mine"))
     assert (settings.members[0].detector.model, len(settings.training_contexts)) == (str(model), 12)
     unseen = [priced(30, wrong) for wrong in (False, True)]
@@ -75,8 +66,8 @@ def test_a_verifier_on_another_model_is_fitted_from_scratch(run, jsonl, tmp_path
 @pytest.mark.parametrize(
     ("rows", "message"), [(ROWS[::2], "10 rows of each label"), ([*ROWS, "{"], "1 bad row"), ([], "no labelled rows")]
 )
-def test_rows_that_cannot_be_fitted_are_refused(run, jsonl, tmp_path, rows, message):
-    done = run("train", "verifier", jsonl(rows), "-o", tmp_path / "mine")
+def test_rows_that_cannot_be_fitted_are_refused(call, jsonl, tmp_path, rows, message):
+    done = call("train", "verifier", jsonl(rows), "-o", tmp_path / "mine")
     assert done.returncode == 2
     assert message in done.stderr
     assert not (tmp_path / "mine").exists()

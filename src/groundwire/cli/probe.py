@@ -112,14 +112,14 @@ def _source(
 
 
 def _taps(states: Sequence[str], blocks: str | None, tables: Sequence["Table"], depth: int) -> list[Tap]:
+    from groundwire.training.probe.read_rows import usual_blocks
+
     if states:
         return [Tap.named(state, depth) for state in states]
     if tables and not blocks:
         taps = [Tap.named(tap, depth) for tap in tables[0].taps]
         return [tap for tap in taps if tap.position != "turn_end"] or taps
-    # From the middle on, where a small reader's states say the most.
-    usual = sorted({(depth - 1) * tenths // 10 for tenths in (5, 6, 7, 8, 9, 10)})
-    return taps_of(blocks_named(blocks, depth) if blocks else usual, ["last_token", "mean"])
+    return taps_of(blocks_named(blocks, depth) if blocks else usual_blocks(depth), ["last_token", "mean"])
 
 
 def _grids(result: dict[str, Any]) -> Iterator["Grid"]:

@@ -4,9 +4,9 @@ from typing import Any
 
 from groundwire.errors import InputError
 from groundwire.evaluation.grid import percent
-from groundwire.evaluation.metrics import with_intervals
+from groundwire.evaluation.metrics import Figures, Numbers, decision_figures, with_intervals
 from groundwire.training.probe.fit import Fitted, Plan, fit_probes
-from groundwire.training.probe.scoring import decided, figures_of
+from groundwire.training.probe.scoring import decided
 from groundwire.training.probe.table import Table
 
 Measured = dict[str, Any]
@@ -26,8 +26,12 @@ def try_fit(table: Table, plan: Plan) -> list[Fitted]:
 def measured(fitted: list[Fitted], test: Table) -> Measured:
     if not fitted or not len(test.labels):
         return {}
-    found = decided(fitted[0], test)
-    return with_intervals(lambda counts: figures_of(test, found, counts), list(test.columns["group"]), 300)
+    labels, flagged, weights = test.labels, decided(fitted[0], test).flagged * 1.0, test.columns["weight"]
+
+    def figures(counts: Numbers) -> Figures:
+        return {"balanced_accuracy": decision_figures(labels, flagged, weights * counts)["balanced_accuracy"]}
+
+    return with_intervals(figures, list(test.columns["group"]), 300)
 
 
 def cell(figures: Measured, name: str = "balanced_accuracy") -> str:

@@ -34,9 +34,12 @@ class Step(BaseModel):
     """The model ran out of tokens in this sentence."""
 
 
-class Gate:
-    """An unchecked sentence is treated as a flagged one."""
+def is_held(sentence: Sentence) -> bool:
+    """Nothing passes unchecked."""
+    return sentence.flagged or sentence.status == "unchecked"
 
+
+class Gate:
     def __init__(
         self, checker: Checker, case: Case, on_flag: OnFlag, retries: int = 0, fallback: str = FALLBACK
     ) -> None:
@@ -81,7 +84,7 @@ class Gate:
                 yield Step(action="abstain", text=self._fallback)
 
     def _step(self, text: str, sentence: Sentence) -> Step:
-        action: Action = self._on_flag if sentence.flagged or sentence.status == "unchecked" else "pass"
+        action: Action = self._on_flag if is_held(sentence) else "pass"
         if action == "resample" and self._tries < self._retries:
             self._tries += 1
             return Step(action=action, text="", sentence=sentence)

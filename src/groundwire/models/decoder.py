@@ -33,6 +33,8 @@ class Decoder:
     def __init__(self, model: LanguageModel) -> None:
         self.model = model
         self.layout = Layout.of(model.network, model.name)
+        self.last_read = Past()
+        """The next answer to be read often has the same prompt."""
         # transformers renamed it within version 5.
         arguments = inspect.signature(model.network.forward).parameters
         self._cache_argument = "cache" if "cache" in arguments else "past_key_values"

@@ -64,6 +64,11 @@ def read_table(
     return Table(columns_of(rows, name), load, list(map(str, taps)), [source], template, has_read=True)
 
 
+def usual_blocks(depth: int) -> list[int]:
+    """From the middle on, where a small reader's states say the most."""
+    return sorted({(depth - 1) * tenths // 10 for tenths in range(5, 11)})
+
+
 def splits_of(examples: Sequence[Example]) -> dict[str, str]:
     """By group. A validation or test split that the rows lack is cut from the training groups."""
     splits: dict[str, str] = {}

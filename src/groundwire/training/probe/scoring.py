@@ -17,7 +17,7 @@ from groundwire.training.probe.quick import balanced_weights
 from groundwire.training.probe.table import TRAITS, Mask, Table
 
 PROBE = "probe"
-_RESAMPLES = 1000
+_RESAMPLES = 500
 
 
 class Decided(NamedTuple):
@@ -86,18 +86,20 @@ def _slice(table: Table, kept: Mask, found: Mapping[str, Decided], name: str) ->
 
 def compared(test: Table, found: Mapping[str, Decided]) -> dict[str, Any]:
     """Each one's figures, and the first one's lead over each other, with intervals from resampling whole groups."""
-    first, groups = next(iter(found.values())), list(test.columns["group"])
+    first = next(iter(found))
 
-    def measured(one: Decided) -> dict[str, Any]:
-        def figures(counts: Numbers) -> Figures:
-            own, other = figures_of(test, one, counts), figures_of(test, first, counts)
-            leads = {f"{key}_lead": _difference(other[key], own[key]) for key in own}
-            return own if one is first else own | leads
+    def figures(counts: Numbers) -> Figures:
+        each = {name: figures_of(test, one, counts) for name, one in found.items()}
+        own = {f"{name}/{key}": value for name in each for key, value in each[name].items()}
+        others = [(name, key) for name in each for key in each[name] if name != first]
+        return own | {f"{name}/{key}_lead": _difference(each[first][key], each[name][key]) for name, key in others}
 
-        return with_intervals(figures, groups, _RESAMPLES)
-
-    counts = {"n": len(test.labels), "hallucinated": int(test.labels.sum())}
-    return counts | {"scores": {name: measured(one) for name, one in found.items()}}
+    measured = with_intervals(figures, list(test.columns["group"]), _RESAMPLES)
+    scores: dict[str, Any] = {name: {"intervals": {}} for name in found}
+    for path, interval in measured.pop("intervals").items():
+        name, _, key = path.rpartition("/")
+        scores[name][key], scores[name]["intervals"][key] = measured[path], interval
+    return {"n": len(test.labels), "hallucinated": int(test.labels.sum()), "scores": scores}
 
 
 def _difference(first: float | None, second: float | None) -> float | None:

@@ -95,6 +95,8 @@ def dataset_table(folder: Path, kind: LabelKind) -> Table:
         for place, sentence in zip(answer.sentences, labels.sentences, strict=True):
             valid.append((label := sentence.hallucinated[kind]) is not None)
             rows.append(sentence_row(answer.answer[slice(*place)], bool(label), contexts) | traits)
+    if rows and not any(valid):
+        raise InputError("no_rows", f"{folder} has no valid {kind} label. The authors' files need --label paper.")
     templates = [Template.model_validate(one) for one in PROMPTS.record(folder).settings.get("templates", [])]
     template = next((one for one in templates if one.name == USUAL_TEMPLATE.name), (*templates, USUAL_TEMPLATE)[0])
     columns = columns_of(rows, str(folder))

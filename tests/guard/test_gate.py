@@ -1,0 +1,125 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import groundwire
+from groundwire import Case, Checker, Finding, InputError
+from groundwire.guard.gate import FALLBACK, Gate
+from groundwire.text.markdown import sentence_places
+from groundwire.text.stream import settled
+
+PIECES = [
+    *(
+        "Tours cost 3.50 pounds.",
+        "Dr. Orde built it.",
+        "It is Fake.",
+        "Fake news travels!",
+        'He said "Stop. Go." twice.',
+    ),
+    *("It floods. [1]", "See `a. B c` here.", "Use approx. 3 cups.", "See https://mill.example/a.B now.", "水车很旧。"),
+    *("\n\n1. Mill wheel\n2. Fake stone\n", "\n# Opening hours\n", "\n| a | b |\n|---|---|\n| 1 | 2 |\n"),
+    *("\n```\nx = 1. Y = 2\n```\n", "A line that is long enough to have been wrapped at\nits end.", "Ok. [KB 4. Part]"),
+]
+ANSWERS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map(" ".join)
+
+
+class Words:
+    name = "words"
+
+    def find(self, claims):
+        return [
+            Finding(reason="No idea.")
+            if "Unknown" in claim.own_text
+            else Finding(score=float("Fake" in claim.own_text))
+            for claim in claims
+        ]
+
+
+@pytest.fixture(scope="module")
+def words():
+    return Checker.load(detector=Words())
+
+
+def through(checker, text, on_flag, cuts=()):
+    gate, steps = Gate(checker, Case("", "The mill."), on_flag), []
+    for cut in [*sorted(cuts), None]:
+        steps += [] if gate.is_closed else gate.steps(text[:cut], final=cut is None)
+    return steps
+
+
+@given(ANSWERS)
+def test_a_settled_sentence_never_changes(text):
+    whole = sentence_places(text)
+    for end in range(len(text)):
+        assert (found := settled(text[:end])) == whole[: len(found)]
+
+
+@given(ANSWERS, st.sets(st.integers(0, 200), max_size=30))
+def test_however_a_stream_is_cut_it_gets_the_statuses_of_the_whole_answer(words, text, cuts):
+    steps = through(words, text, "annotate", cuts)
+    assert [step.sentence for step in steps if step.sentence] == words.check(text, "The mill.").sentences
+    assert "".join(step.text for step in steps) == text.strip()
+    assert "Fake" not in "".join(step.text for step in through(words, text, "drop", cuts))
+
+
+def test_a_sentence_is_released_as_soon_as_the_next_has_a_word():
+    assert [settled(text) for text in ("It turns. The", "It turns. The ")] == [[], [(0, 9)]]
+
+
+@pytest.mark.parametrize(
+    ("text", "on_flag", "expected"),
+    [
+        ("It turns. It is Fake. It grinds.", "drop", "It turns. It grinds."),
+        ("It turns.\n\nIt is Fake. It grinds.", "drop", "It turns.\n\nIt grinds."),
+        ("- Fake wheel\n- Old stone\n- Fake roof", "drop", "- Old stone"),
+        ("It turns. It is Unknown to all.", "drop", "It turns."),
+        ("It is Fake.", "drop", FALLBACK),
+        ("It turns. It is Fake. It grinds.", "abstain", f"It turns. {FALLBACK}"),
+        ("", "drop", ""),
+    ],
+)
+def test_what_the_reader_gets(words, text, on_flag, expected):
+    assert "".join(step.text for step in through(words, text, on_flag)) == expected
+
+
+def test_a_checker_of_whole_answers_holds_all_back():
+    steps = through(Checker.load(detector=Words(), unit="answer"), "It turns. It is Fake.", "drop", [15])
+    assert [step.action for step in steps] == ["drop", "abstain"]
+
+
+@pytest.fixture
+def written(words, tiny_writer):
+    def write(number, **options):
+        given = {"checker": words, "model": tiny_writer(), "max_new_tokens": 20, "temperature": 2, "seed": number}
+        given |= options
+        return list(groundwire.generate(f"What is {number}?", "The mill.", **given))
+
+    return write
+
+
+def test_resampling_writes_flagged_sentences_anew_a_bounded_number_of_times(written):
+    plain, anew = ([written(number, on_flag=on_flag) for number in range(8)] for on_flag in ("annotate", "resample"))
+    actions = " ".join("".join(step.action[0] for step in steps) for steps in anew)
+    assert "rp" in actions
+    assert "rrr" not in actions
+    assert "d" not in actions.replace("rrd", "")
+    for before, after in zip(plain, anew, strict=True):
+        assert "Fake" not in "".join(step.text for step in after)
+        first = next((at for at, step in enumerate(before) if step.action == "annotate"), len(before))
+        assert after[:first] == before[:first]
+    assert anew[3] == written(3, on_flag="resample")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": None}, "Name the model"),
+        ({"on_flag": "ignore"}, "one of annotate"),
+        ({"retries": -1}, "from 0 on"),
+        ({"max_new_tokens": 2000}, "do not fit the window"),
+        ({"template": "absent"}, "neither a template"),
+    ],
+)
+def test_bad_options(written, options, message):
+    with pytest.raises(InputError, match=message):
+        written(0, **options)
