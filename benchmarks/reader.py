@@ -15,7 +15,7 @@ from groundwire.models.taps import taps_of
 from groundwire.text.templates import USUAL_TEMPLATE
 from groundwire.training.folds import FOLDS, folds_of
 from groundwire.training.probe.fit import Plan, fit_probes
-from groundwire.training.probe.read_rows import read_table, splits_of, usual_blocks
+from groundwire.training.probe.read_rows import read_table, splits_of, usual_blocks, with_splits
 from groundwire.training.probe.scoring import Decided, baselines, compared, decided
 
 PLANS = {"probe": Plan(), "cev.middle.last_token alone": Plan(states=["cev.middle.last_token"])}
@@ -26,7 +26,7 @@ def main(data, model="HuggingFaceTB/SmolLM2-135M-Instruct"):
     reader = pinned(ModelRef(model))
     source = StateSource.of(Runtime().decoder(reader), reader, "none")
     taps = taps_of(usual_blocks(source.depth), ["last_token", "mean"])
-    table = read_table("RAGTruth", examples, Runtime(), source, taps, USUAL_TEMPLATE, lambda _: None)
+    table = read_table("RAGTruth", with_splits(examples), Runtime(), source, taps, USUAL_TEMPLATE, lambda _: None)
     folds, found = folds_of(examples, "reader"), {}
     for fold in range(FOLDS):
         # States, penalties and calibration are all chosen inside the other four folds.

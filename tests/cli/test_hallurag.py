@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from safetensors.numpy import load_file, save_file
 
 import groundwire
 from groundwire import Checker, InputError, SetupError, saved
@@ -151,7 +152,11 @@ def test_a_probe_refuses_what_it_was_not_trained_for(probe, tiny_writer, tmp_pat
     assert risks[0] != risks[1]
     changed = Path(shutil.copytree(tiny_writer(), tmp_path / "model"))
     (changed / "chat_template.jinja").write_text("{% for turn in messages %}{{ turn.content }}{% endfor %}")
-    for model, part in ((changed, "chat template"), (tiny_writer("qwen2"), "weights")):
+    tuned = Path(shutil.copytree(tiny_writer(), tmp_path / "tuned"))
+    weights = load_file(tuned / "model.safetensors")
+    weights["model.layers.1.self_attn.q_proj.weight"] *= 1.1
+    save_file(weights, tuned / "model.safetensors", {"format": "pt"})
+    for model, part in ((changed, "chat template"), (tuned, "weights")):
         moved = Path(shutil.copytree(probe, tmp_path / part))
         settings = json.loads((moved / "checker.json").read_bytes())
         settings["detectors"][0]["model"] = str(model)

@@ -57,6 +57,15 @@ def test_the_built_in_judge(checker, readings_elsewhere, answerable, answer, pap
     assert found.sentences[0].needless_refusal == (answerable and "know" in answer)
 
 
+def test_the_gold_quote_does_not_excuse_swapped_roles(checker, readings_elsewhere):
+    cases = [
+        Case(answer, "York beat Leeds on Saturday.", "Who beat Leeds?")
+        for answer in ("York beat Leeds.", "Leeds beat York.")
+    ]
+    found = LocalJudge(Runtime()).booleans([Task(case, [(0, 16)], "York") for case in cases])
+    assert [one.grounded for (one,) in found] == [True, False]
+
+
 def entry(sentence="Tours cost 6 pounds.", **points):
     no, yes = {"reasoning": "No.", "verdict": False}, {"reasoning": "Yes.", "verdict": True}
     found = {"sentence": sentence, "conflicting": no, "has_factual_information": yes, "no_clear_answer": no}

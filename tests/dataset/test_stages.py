@@ -148,6 +148,22 @@ def test_other_settings_and_changed_inputs_are_refused(asked):
     assert PROMPTS.file(folder).read_bytes() == before
 
 
+def test_redoing_a_stage_outdates_the_later_ones(built, tmp_path):
+    folder = Path(shutil.copytree(built(), tmp_path / "d"))
+    PROMPTS.file(folder).unlink()
+    build_prompts(folder, PromptOptions(seed=1))
+    with pytest.raises(InputError, match=r"answers of .* are not finished"):
+        dataset_table(folder, "faithful")
+
+
+def test_a_copied_document_is_taken_once(tmp_path):
+    (tmp_path / "in").mkdir()
+    for name in ("a.txt", "b.md"):
+        (tmp_path / "in" / name).write_text(SENTENCE)
+    build_articles(tmp_path / "d", ArticleOptions(str(tmp_path / "in")), quiet)
+    assert [article.id for article in ARTICLES.rows(tmp_path / "d")] == ["a.txt"]
+
+
 def test_a_dataset_in_format_1_opens_whole():
     """Never regenerate these files: they stand for what users have built."""
     kept = Path(__file__).parents[1] / "data" / "dataset-format-1"

@@ -20,6 +20,11 @@ PIECES = [
     *("\n\n1. Mill wheel\n2. Fake stone\n", "\n# Opening hours\n", "\n| a | b |\n|---|---|\n| 1 | 2 |\n"),
     *("\n```\nx = 1. Y = 2\n```\n", "A line that is long enough to have been wrapped at\nits end.", "Ok. [KB 4. Part]"),
 ]
+PIECES += [
+    "\n**The mill opened. It is Fake news**\n",
+    "\n\n| Is it open? Yes | b |\n|-|-|\nIt is. Big one | 2\n\n",
+    "**So** it is.",
+]
 ANSWERS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map(" ".join)
 
 
@@ -73,6 +78,9 @@ def test_a_sentence_is_released_as_soon_as_the_next_has_a_word():
         ("It turns.\n\nIt is Fake. It grinds.", "drop", "It turns.\n\nIt grinds."),
         ("- Fake wheel\n- Old stone\n- Fake roof", "drop", "- Old stone"),
         ("It turns. It is Unknown to all.", "drop", "It turns."),
+        ("1. It is Fake. It turns.\n2. It grinds.", "drop", "1. It turns.\n2. It grinds."),
+        ("| a | b |\n|-|-|\n| Fake | 2 |\n| x | 3 |", "drop", "| a | b |\n|-|-|\n| x | 3 |"),
+        ("It turns.\n\nIt is Fake.\nIt grinds.", "drop", "It turns.\n\nIt grinds."),
         ("It is Fake.", "drop", FALLBACK),
         ("It turns. It is Fake. It grinds.", "abstain", f"It turns. {FALLBACK}"),
         ("", "drop", ""),

@@ -108,3 +108,4 @@ def test_missing_splits_are_cut_from_whole_groups():
     splits = splits_of(rows)
     assert [list(splits.values()).count(name) for name in ("train", "validation", "test")] == [17, 3, 5]
     assert splits["24"] == "test"
+    assert set(splits_of(rows[40:]).values()) == {"test"}

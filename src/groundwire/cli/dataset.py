@@ -21,6 +21,7 @@ from groundwire.dataset.local_judge import Judge, LocalJudge
 from groundwire.dataset.prompts import PAPER_SEED, Distractors, PromptOptions, build_prompts, check_splittable
 from groundwire.dataset.questions import PAPER_QUESTIONS, take_questions, write_questions
 from groundwire.dataset.released import import_released
+from groundwire.dataset.stage import checksum
 from groundwire.dataset.summary import label_grids
 from groundwire.errors import InputError
 from groundwire.evaluation.grid import Grid, percent
@@ -97,6 +98,8 @@ def build(
         raise InputError("bad_option", "--endpoint is for --writer or --judge. States need a local --model.")
     if pairs and writer:
         raise InputError("bad_option", "Give --questions or --writer, not both.")
+    if pairs:
+        checksum(pairs)
     prompting = _prompt_options(templates, chunk_sizes, chunk_counts, distractors, seed)
     from groundwire.dataset.answers import AnswerOptions, build_answers, ready_decoder
 
@@ -261,6 +264,7 @@ def _chat(name: str, runtime: Runtime, quantisation: Quantisation = "none") -> t
         return name, cache(lambda: runtime.remote_chat(name))
     model = pinned(ModelRef(name))
     lasting = f"{model.name}@{model.revision}" if model.revision else model.name
+    lasting += "" if quantisation == "none" else f" ({quantisation})"
     return lasting, cache(lambda: runtime.local_chat(model, None, quantisation))
 
 

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from groundwire import disk
 from groundwire.cli import options
 from groundwire.cli.console import progress, tell
-from groundwire.cli.labelled import all_good_examples, first_groups
+from groundwire.cli.labelled import chosen_rows, first_groups
 from groundwire.errors import InputError
 from groundwire.formats.dataset_rows import LabelKind
 from groundwire.models.pool import Runtime
@@ -46,7 +46,7 @@ def experiments(
         by_model[table.sources[0].model].append(table)
         for state in PAPER_STATES:
             table.tap(f"{state}.{position}")
-    runs = {tables[0].sources[0].label: Experiments(pooled(tables), position) for tables in by_model.values()}
+    runs = {model: Experiments(pooled(tables), position) for model, tables in by_model.items()}
     questions = _questions(ragtruth, split, limit) if ragtruth else []
     try:
         output.mkdir(parents=True, exist_ok=True)
@@ -82,11 +82,7 @@ _METHOD = (
 
 
 def _questions(folder: Path, split: str | None, limit: int | None) -> list[Example]:
-    from groundwire.evaluation.evaluate import choose_split
-
-    examples = [
-        row for row in choose_split(all_good_examples(folder), split or "all", "all")[0] if row.case.task == "QA"
-    ]
+    examples = [row for row in chosen_rows(folder, split) if row.case.task == "QA"]
     if not examples:
         raise InputError("no_rows", f"{folder} has no rows of the task QA.")
     # The paper cuts its own splits by source.
@@ -96,12 +92,14 @@ def _questions(folder: Path, split: str | None, limit: int | None) -> list[Examp
 def _grids(run: "Experiments", questions: list[Example], seeds: int, device: str) -> Iterator["Grid"]:
     yield from run.grids()
     if questions:
-        from groundwire.training.probe.read_rows import read_table
+        from groundwire.training.probe.read_rows import read_table, with_splits
 
         source, table = run.table.sources[0], run.table
         taps = taps_of(blocks_named("middle,last", source.depth), [run.position])
         with progress("Reading RAGTruth", len(questions)) as advance:
-            other = read_table("RAGTruth", questions, Runtime(device), source, taps, table.template, advance)
+            other = read_table(
+                "RAGTruth", with_splits(questions), Runtime(device), source, taps, table.template, advance
+            )
         yield run.transfer(other)
     if seeds:
         yield run.paper_preset(seeds, device)

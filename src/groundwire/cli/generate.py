@@ -107,6 +107,7 @@ def _for_writer(settings: Settings, writing: Writing) -> Settings:
 def _write_jsonl(stream: TextIO, case: Case, steps: Iterator[Step]) -> list[Step]:
     taken = list(steps)
     row = {"id": case.id, "question": case.question, "context": case.context, "metadata": case.metadata}
+    row |= case.model_dump(include={"prompt", "history"}, exclude_none=True)
     row |= {"answer": "".join(step.text for step in taken), "steps": [step.model_dump(mode="json") for step in taken]}
     print(json.dumps(row), file=stream, flush=True)
     return taken
@@ -119,6 +120,8 @@ def _write_text(stream: TextIO, _: Case, steps: Iterator[Step]) -> list[Step]:
         print(printable(step.text) + mark, end="", file=stream, flush=True)
         taken.append(step)
     print(file=stream, flush=True)
+    for message in dict.fromkeys(warning.message for step in taken if step.text for warning in step.warnings):
+        tell(f"warning: {message}", "yellow")
     if any(step.cut_short for step in taken):
         tell("warning: the answer was cut at --max-new-tokens.", "yellow")
     return taken

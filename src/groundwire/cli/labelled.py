@@ -47,6 +47,14 @@ def first_groups(examples: list[Example], limit: int | None) -> list[Example]:
     return [example for example, share in zip(examples, shares, strict=True) if share <= last]
 
 
+def chosen_rows(path: Path, split: str | None) -> list[Example]:
+    """All rows with their splits, or one split's rows with none, to be cut anew."""
+    from groundwire.evaluation.evaluate import choose_split
+
+    examples, _ = choose_split(all_good_examples(path), split or "all", "all")
+    return examples if split in (None, "all") else [row.model_copy(update={"split": None}) for row in examples]
+
+
 def training_examples(path: Path, split: str | None, needs_context: Callable[[Case], bool] = always) -> list[Example]:
     """All good, and enough to fit on."""
     # scikit-learn takes a second to import, which `check` should not pay.

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -11,7 +12,7 @@ from typer import Argument, Option, echo
 from groundwire import saved
 from groundwire.cli import options
 from groundwire.cli.console import progress, tell, tell_saved
-from groundwire.cli.labelled import all_good_examples, first_groups
+from groundwire.cli.labelled import chosen_rows, first_groups
 from groundwire.errors import InputError
 from groundwire.formats.dataset_folder import is_dataset
 from groundwire.formats.dataset_rows import LabelKind
@@ -39,7 +40,7 @@ def probe(
     separate: Annotated[
         bool, Option("--separate", help="A classifier for each kind of prompt, and a learned router between them.")
     ] = False,
-    seeds: Annotated[int, Option(min=1, help="For the paper's preset.")] = 10,
+    seeds: Annotated[int | None, Option(min=1, help="For the paper's preset. By default 10.")] = None,
     epochs: Annotated[int | None, Option(min=1, help="The most, for the paper's preset. By default 800.")] = None,
     model: Annotated[
         str | None,
@@ -54,33 +55,36 @@ def probe(
     device: options.Device = "cpu",
 ) -> None:
     """Train a probe on a language model's states, and score it on the test split."""
-    from dataclasses import replace
-
-    from groundwire.evaluation.evaluate import choose_split
     from groundwire.training.probe.fit import PAPER_STATE, Plan, best_on_validation, fit_probes, probe_checker
     from groundwire.training.probe.scoring import check_testable, score
     from groundwire.training.probe.table import dataset_table, pooled
 
     saved.check_destination(output)
-    plan = Plan(preset, states or ([PAPER_STATE] if preset == "paper" else []), separate, seeds, epochs, device)
+    plan = Plan(
+        preset, states or ([PAPER_STATE] if preset == "paper" else []), separate, seeds or Plan.seeds, epochs, device
+    )
     data, runtime = list(dict.fromkeys(data)), Runtime(device)
     tables = [dataset_table(path, label) for path in data if is_dataset(path)]
-    rows = {path: all_good_examples(path) for path in data if not is_dataset(path)}
-    if rows and separate:
-        raise InputError("bad_option", "--separate needs to know which prompts are answerable, as built datasets do.")
+    rows = {path: first_groups(chosen_rows(path, split), limit) for path in data if not is_dataset(path)}
+    _refuse_unused("is for --preset paper", preset == "paper", seeds=seeds, epochs=epochs)
+    _refuse_unused("is for labelled rows, not built datasets", bool(rows), split=split, limit=limit, blocks=blocks)
+    _refuse_unused("needs to know which prompts are answerable, as built datasets do", not rows, separate=separate)
     shown = template_named(template) if template else tables[0].template if tables else USUAL_TEMPLATE
+    if rows:
+        from groundwire.training.probe.read_rows import read_table, splits_of, with_splits
+
+        splits = splits_of([example for examples in rows.values() for example in examples])
+        if not tables and "train" not in splits.values():
+            raise InputError("empty_split", "No row is left to train on. Add rows, or cut one split anew with --split.")
     source = _source(tables, model, quantisation, runtime, reads=bool(rows))
     for path, examples in rows.items():
-        from groundwire.training.probe.read_rows import read_table
-
-        examples = first_groups(choose_split(examples, split or "all", "all")[0], limit)
         taps = _taps(plan.states, blocks, tables, source.depth)
         with progress("Reading", len(examples)) as advance:
-            tables.append(read_table(str(path), examples, runtime, source, taps, shown, advance))
+            tables.append(read_table(str(path), with_splits(examples, splits), runtime, source, taps, shown, advance))
     table = replace(pooled(tables), template=shown)
     check_testable(table)
     tell(f"Fitting on {len(table.part('train').labels):,} sentences of {table.sources[0].label}.")
-    with progress("Fitting", seeds if preset == "paper" else None) as advance:
+    with progress("Fitting", plan.seeds if preset == "paper" else None) as advance:
         fitted = fit_probes(table, plan, advance)
     chosen = best_on_validation(table, fitted)
     saved.save(settings := probe_checker(table, chosen), output)
@@ -92,6 +96,11 @@ def probe(
         for line in _notes(result):
             tell(line)
     tell_saved(output, settings)
+
+
+def _refuse_unused(cause: str, applies: bool, **given: object) -> None:
+    if not applies and (name := next((name for name, value in given.items() if value), None)):
+        raise InputError("bad_option", f"--{name} {cause}.")
 
 
 def _source(

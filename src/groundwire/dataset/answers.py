@@ -46,6 +46,7 @@ def build_answers(folder: Path, options: AnswerOptions, runtime: Runtime, progre
     decoder, taps = ready_decoder(options, runtime)
     settings = StateSource.of(decoder, options.model, options.quantisation).model_dump()
     settings |= {"max_tokens": options.max_tokens, "states": list(map(str, taps)), **input_of(folder, PROMPTS)}
+    settings["numbers"] = str(decoder.model.network.dtype).removeprefix("torch.")
     with writing(folder, ANSWERS, settings) as stage:
         drafts, refused = {}, []
         for prompt in (prompt for prompt in prompts if prompt.id not in stage.ids):

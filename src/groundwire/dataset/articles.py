@@ -15,6 +15,7 @@ from groundwire.errors import InputError
 from groundwire.formats.dataset_folder import ARTICLES, first_problem
 from groundwire.formats.dataset_rows import Article
 from groundwire.formats.json_rows import strict_rows
+from groundwire.models.store import digest
 from groundwire.text.markdown import segments
 
 _DOCUMENTS = (".txt", ".md", ".markdown")
@@ -43,9 +44,16 @@ def build_articles(folder: Path, options: ArticleOptions, progress: Progress) ->
     files = [] if options.is_api else _files(Path(options.source))
     settings: dict[str, Any] = {"source": checksum(*files) if files else options.source, "max articles": options.most}
     settings |= {"cutoff": str(options.cutoff or PAPER_CUTOFF), "until": options.until and str(options.until)}
+    if files and Path(options.source).is_dir():
+        settings["names"] = digest([path.relative_to(options.source).as_posix() for path in files]).hex()[:16]
     with writing(folder, ARTICLES, settings) as stage:
+        texts = {digest(article.text): article.id for article in ARTICLES.rows(folder)}
         articles = () if stage.is_done or len(stage.ids) == options.most else _articles(options, files, stage.ids)
         for article in articles:
+            # A copy could fall in another split than its original.
+            if (original := texts.setdefault(digest(article.text), article.id)) != article.id:
+                _log.info(f"Left out {article.id}, a copy of {original}.")
+                continue
             stage.add([article])
             progress(len(stage.ids), options.most)
             if len(stage.ids) == options.most:

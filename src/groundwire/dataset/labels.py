@@ -24,10 +24,10 @@ def build_labels(folder: Path, judge_name: str, judge: Callable[[], Judge], prog
             labels = _labels(pending[start : start + _BATCH], judge())
             sentences = [sentence for row in labels for sentence in row.sentences]
             # Left unwritten, so that a judge that is down or too weak can be tried again or replaced.
-            if len(labels) > 1 and sentences and not any(one.against_gold or one.against_shown for one in sentences):
+            if not stage.ids and sentences and not any(one.against_gold or one.against_shown for one in sentences):
                 raise SetupError(
                     "judge_failed",
-                    f"The judge gave no valid reply on {len(sentences):,} sentences in a row. {sentences[0].problem}",
+                    f"The judge gave no valid reply on the first {len(sentences):,} sentences. {sentences[0].problem}",
                 )
             stage.add(labels)
 

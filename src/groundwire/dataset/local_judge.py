@@ -39,26 +39,23 @@ class LocalJudge:
         self._checker = Checker("default", saved.load("default"), replace(runtime, keep_readings=True))
 
     def booleans(self, tasks: Sequence[Task]) -> list[list[Booleans | str]]:
-        parts = [Part(task.case, [place for place in task.places if not _gives_quote(task, place)]) for task in tasks]
-        found = []
-        for task, part, report in zip(tasks, parts, check_parts(self._checker, parts), strict=True):
-            checked = dict(zip(part.places, map(_booleans, report.sentences), strict=True))
-            found.append([checked.get(place, _GROUNDED) for place in task.places])
-        return found
+        reports = check_parts(self._checker, [Part(task.case, task.places) for task in tasks])
+        return [[_booleans(one, task) for one in report.sentences] for task, report in zip(tasks, reports, strict=True)]
 
 
-def _gives_quote(task: Task, place: Range) -> bool:
+def _gives_quote(task: Task, text: str) -> bool:
     """The right answer in the question's own words, which a model that reads only the chunk may not recognise."""
-    text = task.case.answer[slice(*place)]
-    if task.quote is None or not is_quoted(task.quote, text) or text.endswith("?"):
+    if task.quote is None or not is_quoted(task.quote, text):
         return False
     allowed = _LINKING_WORDS.union(WORD.findall(f"{task.case.question} {task.quote}".lower()))
     return allowed.issuperset(WORD.findall(text.lower()))
 
 
-def _booleans(sentence: Sentence) -> Booleans | str:
+def _booleans(sentence: Sentence, task: Task) -> Booleans | str:
     if sentence.status == "unchecked":
         return sentence.reason or "The sentence was not checked."
+    if sentence.status == "unsupported" and _gives_quote(task, sentence.text):
+        return _GROUNDED
     return Booleans(
         conflicting=sentence.status == "contradicted",
         grounded=sentence.status == "supported",

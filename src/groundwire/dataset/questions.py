@@ -13,7 +13,7 @@ from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from groundwire.dataset.quotes import is_quoted
 from groundwire.dataset.stage import Progress, checksum, input_of, writing
-from groundwire.errors import InputError
+from groundwire.errors import InputError, SetupError
 from groundwire.formats.dataset_folder import ARTICLES, QUESTIONS, first_problem
 from groundwire.formats.dataset_rows import Article, Question
 from groundwire.formats.json_rows import strict_rows
@@ -77,8 +77,8 @@ def write_questions(folder: Path, writer: str, chat: Callable[[], ChatModel], li
             if not (batch := list(islice(passages, min(_BATCH, limit - valid)))):
                 break
             replies = chat().complete([_request(*one) for one in batch])
-            if all(isinstance(reply, Failure) for reply in replies) and isinstance(replies[0], Failure):
-                raise InputError("no_rows", f"{writer} gave no reply. {replies[0].reason}")
+            if not problems and isinstance(replies[0], Failure) and all(isinstance(one, Failure) for one in replies):
+                raise SetupError("model_failed", f"{writer} gave no reply. {replies[0].reason}")
             questions = [_question(*one, reply) for one, reply in zip(batch, replies, strict=True)]
             stage.add(questions)
             problems += [question.problem for question in questions]

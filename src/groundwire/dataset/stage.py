@@ -12,7 +12,16 @@ from filelock import FileLock, Timeout
 
 from groundwire import disk
 from groundwire.errors import InputError
-from groundwire.formats.dataset_folder import MANIFEST, Manifest, Row, Stage, StageRecord, is_dataset, read_manifest
+from groundwire.formats.dataset_folder import (
+    MANIFEST,
+    ORDER,
+    Manifest,
+    Row,
+    Stage,
+    StageRecord,
+    is_dataset,
+    read_manifest,
+)
 
 Progress = Callable[[int, int | None], None]
 """Is told how many rows are done, and of how many."""
@@ -51,6 +60,9 @@ def writing(folder: Path, stage: Stage[Row], settings: dict[str, Any]) -> Iterat
             settings=settings, done=bool(whole and before and before.done)
         )
         if not record.done:
+            # What was made from this stage's earlier rows is not read again until it has been checked against the new.
+            for later in manifest.stages.keys() & ORDER[ORDER.index(stage.name) :]:
+                manifest.stages[later].done = False
             _save(folder, manifest)
         file.touch()
         yield StageWriter(folder, stage, record.done)
@@ -104,7 +116,7 @@ def _changed(file: Path, before: dict[str, Any], now: dict[str, Any]) -> str:
     was, wanted = (json.dumps(settings.get(name))[:120] for settings in (before, now))
     return (
         f"{file} was made with other settings: {name} was {was}, and is now {wanted}. "
-        "Use the same settings or another folder, or delete that file to make it anew."
+        "Use the same settings or another folder, or delete that file and those of the later stages."
     )
 
 

@@ -54,6 +54,7 @@ class Stage(Generic[Row]):
 
 ARTICLES, QUESTIONS, PROMPTS = Stage("articles", Article), Stage("questions", Question), Stage("prompts", Prompt)
 ANSWERS, LABELS = Stage("answers", Answer), Stage("labels", Labels)
+ORDER = [stage.name for stage in (ARTICLES, QUESTIONS, PROMPTS, ANSWERS, LABELS)]
 
 
 class StageRecord(BaseModel):

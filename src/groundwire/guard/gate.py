@@ -4,6 +4,7 @@ The gate knows only text, so the writer may be a local model or a server.
 """
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -52,7 +53,7 @@ class Gate:
         self.is_closed = False
         self._tries = 0
         self._has_shown = self._has_dropped = self._last_was_shown = False
-        self._break = ""
+        self._lead = ""
 
     @property
     def is_retrying(self) -> bool:
@@ -61,10 +62,11 @@ class Gate:
     def ready(self, text: str, *, final: bool) -> list[Range]:
         """The sentences that can be decided now."""
         if self._waits_for_all:
-            places = [trimmed(text, 0, len(text))] if final else []
-        else:
-            places = sentence_places(text) if final else settled(text)
-        return [(start, end) for start, end in places if end > max(start, self.position)]
+            return [place for place in [trimmed(text, 0, len(text))] if final and place[1] > place[0]]
+        places = [place for place in (sentence_places(text) if final else settled(text)) if place[1] > self.position]
+        # Anything that the whole text cuts in another way waits.
+        whole = sentence_places(text) if places else []
+        return list(takewhile(whole.__contains__, places))
 
     def steps(self, text: str, *, final: bool, cut_short: bool = False) -> Iterator[Step]:
         """`text` is all that is written so far."""
@@ -88,17 +90,24 @@ class Gate:
         if action == "resample" and self._tries < self._retries:
             self._tries += 1
             return Step(action=action, text="", sentence=sentence)
-        piece = text[self.position : sentence.end]
-        self.position, self._tries = sentence.end, 0
-        body = piece.lstrip()
-        # The paragraph break before a dropped sentence still parts its neighbours.
-        self._break = max(piece[: len(piece) - len(body)], self._break, key=lambda gap: (gap.count("\n"), bool(gap)))
-        self._last_was_shown = action in ("pass", "annotate")
+        start = max(self.position, sentence.start)
+        self._lead = _joined_leads(self._lead, text[self.position : start])
+        self.position, self._tries, self._last_was_shown = sentence.end, 0, action in ("pass", "annotate")
         if action in ("drop", "resample"):
             self._has_dropped = True
             return Step(action="drop", text="", sentence=sentence)
-        gap = self._break if self._has_shown else ""
+        shown = self._lead + text[start : sentence.end]
         if action == "abstain":
-            self.is_closed, body, gap = True, self._fallback, gap or " " * self._has_shown
-        self._has_shown, self._break = True, ""
-        return Step(action=action, text=gap + body, sentence=sentence)
+            self.is_closed, shown = True, ("\n" * self._lead.count("\n") or " ") + self._fallback
+        shown = shown if self._has_shown else shown.lstrip()
+        self._has_shown, self._lead = True, ""
+        return Step(action=action, text=shown, sentence=sentence)
+
+
+def _joined_leads(dropped: str, own: str) -> str:
+    """A lead is the space and markup before a sentence. A dropped one leaves its break, list marker or table rule."""
+    if "\n" not in own:
+        return dropped or own
+    rules = dropped.rpartition("\n")[0].rstrip()
+    is_wider = not rules and dropped.count("\n") > own.count("\n")
+    return rules + "\n" * is_wider + own

@@ -78,7 +78,7 @@ class GuardedModel:
             raise InputError("missing_field", "`question` is missing.")
         draft = Draft(self._decoder, messages, self._writing.max_new_tokens)
         # The checker sees exactly what the model was shown, and what was asked.
-        shown = {"prompt": messages[-1].content, "history": [turn._asdict() for turn in messages]}
+        shown = {"prompt": messages[-1].content, "history": [turn._asdict() for turn in messages[:-1]]}
         case = case.model_copy(update=shown | {"question": case.question or question_of(case) or None})
         writing = self._writing
         return self._steps(draft, Gate(self._checker, case, writing.on_flag, writing.retries, writing.fallback))

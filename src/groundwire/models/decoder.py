@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 from groundwire.errors import SetupError
@@ -19,6 +20,7 @@ Site = tuple[StateKind, int]
 Caught = dict[Site, torch.Tensor]
 
 _CPU_CACHE_BYTES = 2**31
+_SAMPLES = 1024
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,17 @@ class Decoder:
 
     @cached_property
     def weights(self) -> str:
-        """A fingerprint, of parts that neither quantisation nor the device's number format changes."""
+        """A fingerprint that neither quantisation nor the device's number format changes."""
         network, checksum = self.model.network, hashlib.sha256()
         norms = [part for name, part in sorted(network.named_parameters()) if part.ndim == 1 and "weight" in name]
         for part in (network.get_input_embeddings().weight[:1024], *norms):
             checksum.update(part.detach().to("cpu", torch.bfloat16).view(torch.int16).numpy().tobytes())
+        # A hub's model has a revision, but a folder's can be tuned in place, with only its linear layers changed.
+        for path in sorted(Path(self.model.name).glob("*.safetensors")):
+            with path.open("rb") as file:
+                for sample in range(_SAMPLES):
+                    file.seek(path.stat().st_size * sample // _SAMPLES)
+                    checksum.update(file.read(256))
         return checksum.hexdigest()[:12]
 
     def require_chat_template(self) -> None:

@@ -52,15 +52,19 @@ def read_verdict(reply: str) -> bool | None:
     return found[1].lower() == "no" if found else None
 
 
-def generator_messages(case: Case) -> tuple[Message, ...]:
-    """What the answer's writer saw: the case's `prompt`, or failing that its history, sources and question."""
-    if case.prompt:
-        return (Message("user", valid_text(case.prompt)),)
+def history_turns(case: Case) -> list[Message]:
     turns = [
         Message("user", turn) if isinstance(turn, str) else Message(str(turn.get("role")), as_text(turn.get("content")))
         for turn in case.history or []
     ]
-    turns = [turn for turn in turns if turn.role in ("system", "user", "assistant")]
+    return [turn for turn in turns if turn.role in ("system", "user", "assistant")]
+
+
+def generator_messages(case: Case) -> tuple[Message, ...]:
+    """What the answer's writer saw: the case's `prompt`, or failing that its history, sources and question."""
+    if case.prompt:
+        return (Message("user", valid_text(case.prompt)),)
+    turns = history_turns(case)
     question = case.question or (turns.pop().content if turns and turns[-1].role == "user" else "")
     parts = [*(as_text(Source.of(0, source).content) for source in case.context or []), question]
     last = "\n\n".join(filter(None, parts))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from pydantic import BaseModel, ConfigDict, JsonValue, field_validator
 
-from groundwire.text.prompts import Message, as_text, valid_text
+from groundwire.text.prompts import Message, as_text, history_turns, valid_text
 from groundwire.text.sources import Source
 from groundwire.types import Case
 
@@ -72,12 +72,11 @@ USUAL_TEMPLATE = TEMPLATES["restricted"]
 
 def shown_messages(case: Case, template: Template) -> tuple[Message, ...]:
     """What a model is shown before it writes or reads the answer: the case's `prompt`, or else the template."""
-    turns = [
-        Message("user", turn) if isinstance(turn, str) else Message(str(turn.get("role")), as_text(turn.get("content")))
-        for turn in case.history or []
-    ]
-    turns = [turn for turn in turns if turn.role in ("system", "user", "assistant")]
-    asked = turns.pop().content if turns and turns[-1].role == "user" else ""
+    turns = history_turns(case)
+    is_asking = (
+        turns and turns[-1].role == "user" and (not case.question or turns[-1].content in (case.question, case.prompt))
+    )
+    asked = turns.pop().content if is_asking else ""
     if case.prompt:
         return (*turns, Message("user", valid_text(case.prompt)))
     *system, user = template.messages(case.context or [], case.question or asked)

@@ -42,16 +42,16 @@ def read_table(
     template: Template,
     advance: Callable[[int], None],
 ) -> Table:
+    """The examples are `with_splits`."""
     decoder = source.decoder(runtime)
     shown = [_shown(example.case, template, source) for example in examples]
     folder = cache_root() / "states" / f"{model_key(source.ref)}-{source.quantisation}"
     files = [folder / f"{digest(one).hex()[:32]}.safetensors" for one in shown]
     _read_missing(decoder, dict(zip(files, shown, strict=True)), taps, advance)
     counts = [len(_tensor(file, CONFIDENCE)) if file.is_file() else 0 for file in files]
-    splits = splits_of(examples)
     rows: list[dict[str, Any]] = []
     for example, one, count in zip(examples, shown, counts, strict=True):
-        traits = {"group": group_of(example), "split": splits[group_of(example)], "task": example.case.task or ""}
+        traits = {"group": group_of(example), "split": example.split, "task": example.case.task or ""}
         rows += [row | traits | {"quantisation": source.quantisation} for row in _labelled(example, one)[:count]]
     if unread := sum(len(one.places) for one in shown) - sum(counts):
         _log.warning(f"Left out {unread:,} sentences past the {decoder.model.window:,} tokens of {source.model}.")
@@ -69,14 +69,17 @@ def usual_blocks(depth: int) -> list[int]:
     return sorted({(depth - 1) * tenths // 10 for tenths in range(5, 11)})
 
 
+def with_splits(examples: Sequence[Example], splits: dict[str, str] | None = None) -> list[Example]:
+    splits = splits or splits_of(examples)
+    return [example.model_copy(update={"split": splits[group_of(example)]}) for example in examples]
+
+
 def splits_of(examples: Sequence[Example]) -> dict[str, str]:
     """By group. A validation or test split that the rows lack is cut from the training groups."""
     splits: dict[str, str] = {}
     for example in examples:
         if splits.get(group := group_of(example), "train") == "train":
             splits[group] = _SPLIT_NAMES.get(example.split or "", "train")
-    if "train" not in splits.values():
-        splits = dict.fromkeys(splits, "train")
     spare = sorted((group for group, split in splits.items() if split == "train"), key=stable_share)
     count = max(1, round(_HELD_OUT * len(spare)))
     for split in [split for split in ("validation", "test") if split not in splits.values()]:
