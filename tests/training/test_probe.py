@@ -9,6 +9,7 @@ from groundwire.training.probe import quick
 from groundwire.training.probe.fit import Plan, fit_probes
 from groundwire.training.probe.oversampling import oversampled
 from groundwire.training.probe.paper import Recipe, fit_paper
+from groundwire.training.probe.perceptron import Perceptron
 from groundwire.training.probe.read_rows import splits_of
 from groundwire.training.probe.scoring import score
 from groundwire.training.probe.table import Table, columns_of, pooled
@@ -72,6 +73,19 @@ def test_oversampling_balances_each_trait_and_copies_rows_evenly():
     assert np.bincount(traits[0][chosen]) / len(chosen) == pytest.approx([1 / 2] * 2, abs=0.04)
     assert np.bincount(traits[1][chosen]) / len(chosen) == pytest.approx([1 / 3] * 3, abs=0.04)
     assert np.ptp(np.bincount(chosen)[traits[0] & (traits[1] == 2)]) <= 1
+
+
+def test_the_written_out_gradient_is_autograds():
+    random = np.random.default_rng(0)
+    network = Perceptron((5, 7, 4, 1), random, torch.device("cpu"))
+    rows, labels = torch.tensor(random.normal(size=(9, 5)), dtype=torch.float32), torch.arange(9.0) % 2
+    layers, found = [torch.tensor(layer, requires_grad=True) for layer in network.layers()], rows
+    for index, layer in enumerate(layers):
+        found = (found.relu() if index else found) @ layer[:-1] + layer[-1]
+    (loss := torch.nn.BCELoss()(found[:, 0].sigmoid(), labels)).backward()
+    network.find_gradient(rows, labels)
+    torch.testing.assert_close(network.values.grad, torch.cat([layer.grad.flatten() for layer in layers]))
+    assert network.loss(rows, labels) == pytest.approx(loss.item())
 
 
 def test_the_papers_network_has_its_shape_and_optimiser_and_learns(own_cache, monkeypatch):

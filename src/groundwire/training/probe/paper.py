@@ -1,9 +1,9 @@
 """HalluRAG's own classifier, trained as its authors' code does. Each finished seed is cached."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import astuple, dataclass
-from itertools import pairwise
 
 import numpy as np
 import safetensors.numpy
@@ -16,6 +16,7 @@ from groundwire.models.graph_cache import cache_root
 from groundwire.models.store import Store, digest
 from groundwire.models.torch_loading import available_device, torch
 from groundwire.training.probe.oversampling import oversampled
+from groundwire.training.probe.perceptron import Perceptron
 from groundwire.training.probe.quick import platt, rescaled
 from groundwire.training.probe.table import Table
 
@@ -41,7 +42,8 @@ def fit_paper(
     content = [hashlib.sha256(part.tobytes()).hexdigest() for part in (rows, labels, *held_out)]
     store, key = Store(cache_root() / "probes.sqlite", "networks"), digest([content, seed, astuple(recipe)])
     if (packed := store.get([key]).get(key)) is None:
-        layers = _trained((rows, labels), held_out, seed, recipe, available_device(device))
+        with _without_denormals():
+            layers = _trained((rows, labels), held_out, seed, recipe, available_device(device))
         store.put({key: (packed := safetensors.numpy.save({str(at): layer for at, layer in enumerate(layers)}))})
     tensors = safetensors.numpy.load(packed)
     network = Network(taps, [tensors[str(at)] for at in range(len(tensors))])
@@ -60,30 +62,35 @@ def _balanced(table: Table, taps: Sequence[str]) -> tuple[Floats, Floats]:
 def _trained(
     train: tuple[Floats, Floats], validation: tuple[Floats, Floats], seed: int, recipe: Recipe, device: torch.device
 ) -> list[Floats]:
-    rows, labels, held_out, held_labels = (torch.from_numpy(part).to(device) for part in (*train, *validation))
-    loss_of = torch.nn.functional.binary_cross_entropy_with_logits
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
-        torch.manual_seed(seed)
-        linears = [torch.nn.Linear(*sizes) for sizes in pairwise((rows.shape[1], *recipe.widths))]
-        stages = [stage for linear in linears for stage in (linear, torch.nn.ReLU())][:-1]
-        network = torch.nn.Sequential(torch.nn.Dropout(recipe.input_dropout), *stages).to(device)
-        optimiser = torch.optim.Adam(
-            network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
-        )
-        best: list[Floats] = []
-        lowest, lowest_at = float("inf"), -1
-        for epoch in range(recipe.epochs):
-            network.train()
-            for batch in torch.randperm(len(rows)).split(recipe.batch_size):  # type: ignore[no-untyped-call]
-                optimiser.zero_grad()
-                loss_of(network(rows[batch])[:, 0], labels[batch]).backward()  # type: ignore[no-untyped-call]
-                optimiser.step()
-            with torch.no_grad():
-                if (loss := float(loss_of(network.eval()(held_out)[:, 0], held_labels))) < lowest:
-                    lowest, lowest_at = loss, epoch
-                    best = [torch.vstack([linear.weight.T, linear.bias]).cpu().numpy() for linear in linears]
-            if epoch - lowest_at >= recipe.patience:
-                break
+    random = np.random.default_rng(seed)
+    network = Perceptron((train[0].shape[1], *recipe.widths), random, device)
+    optimiser = torch.optim.Adam([network.values], recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
+    held_out, held_labels = (torch.from_numpy(part).to(device) for part in validation)
+    best: list[Floats] = []
+    lowest, lowest_at = float("inf"), -1
+    for epoch in range(recipe.epochs):
+        order = random.permutation(len(train[0]))
+        rows, labels = (part[order] for part in train)
+        rows *= random.random(rows.shape, np.float32) >= recipe.input_dropout
+        rows /= 1 - recipe.input_dropout
+        batches = (torch.from_numpy(part).to(device).split(recipe.batch_size) for part in (rows, labels))  # type: ignore[no-untyped-call]
+        for batch in zip(*batches, strict=True):
+            network.find_gradient(*batch)
+            optimiser.step()
+        if (loss := network.loss(held_out, held_labels)) < lowest:
+            lowest, lowest_at, best = loss, epoch, network.layers()
+        if epoch - lowest_at >= recipe.patience:
+            break
     if not best:
         raise SetupError("model_failed", "The probe's validation loss is not a finite number.")
     return best
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Adam's moments for a dead unit decay into them, and a CPU then takes ten times as long over each step."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
