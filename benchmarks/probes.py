@@ -26,7 +26,7 @@ from groundwire.training.probe.read_rows import read_table, usual_blocks, with_s
 from groundwire.training.probe.scoring import Decided, baselines, compared, decided
 from groundwire.training.probe.table import dataset_table
 
-PLANS = {"probe": Plan(), "cev.middle.last_token alone": Plan(states=["cev.middle.last_token"])}
+PLANS = {"probe": Plan(), "the middle CEV alone": Plan(states=["cev.middle.last_token"])}
 
 
 def reader(data, model="HuggingFaceTB/SmolLM2-135M-Instruct"):

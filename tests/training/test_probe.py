@@ -35,12 +35,11 @@ def made_up(count=600, width=6, crossed=False):
 
 
 @pytest.mark.parametrize("width", [6, 80])
-def test_the_ridge_is_scikit_learns(width, monkeypatch):
-    monkeypatch.setattr(quick, "_PENALTIES", [0.5])
+def test_the_ridge_is_scikit_learns(width):
     train, validation = (made_up(100, width).part(split) for split in ("train", "validation"))
     rows, weights = train[TELLING], np.where(train.labels, 0.5 / train.labels.mean(), 0.5 / (1 - train.labels.mean()))
     oracle = Ridge(0.5 * width).fit(rows / rows.std(0), 2 * train.labels - 1, weights)
-    found = quick.fit_ridge(train, validation, [TELLING]).network.log_odds(validation)
+    found = quick.ridges(train, [TELLING], [0.5])[0].log_odds(validation)
     np.testing.assert_allclose(found, oracle.predict(validation[TELLING] / rows.std(0)), atol=1e-3)
 
 

@@ -79,12 +79,12 @@ def _parts(table: Table) -> dict[str, Table]:
 
 
 def _fit(table: Table, plan: Plan, seed: int) -> tuple[Network, float]:
-    train, validation = table.part("train"), table.part("validation")
     if plan.preset == "quick":
-        return fit_quick(train, validation, _choices(table, plan)), base_rate(table)
+        return fit_quick(table, _choices(table, plan)), base_rate(table)
     from groundwire.training.probe.paper import Recipe, fit_paper
 
     taps = [table.tap(name) for name in plan.states]
+    train, validation = table.part("train"), table.part("validation")
     return fit_paper(train, validation, taps, seed, Recipe(epochs=plan.epochs or Recipe.epochs), plan.device)
 
 

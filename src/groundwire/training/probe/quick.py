@@ -1,10 +1,10 @@
 """The default probe: ridge regressions on standardised states, with the states chosen on validation sentences."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import solve
+from scipy.linalg import cho_factor, cho_solve
 
 from groundwire.detectors.probe_heads import Network
 from groundwire.errors import InputError
@@ -14,45 +14,54 @@ from groundwire.training.linear import logistic
 from groundwire.training.probe.table import Table
 
 # Times the number of inputs.
-_PENALTIES = (0.1, 1.0, 10.0)
-JOINED = 6
+_PENALTIES = (0.3, 1.0, 3.0, 10.0)
+_MOST_JOINED = 12
 
 
-@dataclass(frozen=True)
-class Candidate:
-    network: Network
-    auroc: float
-    """On the validation sentences."""
+def fit_quick(table: Table, choices: Sequence[Sequence[str]]) -> Network:
+    """Each choice is one tap, or several side by side. The better half are averaged, which is again a linear layer.
+
+    A few validation sentences rank the choices only roughly, so the mean of many does better than the best one.
+    """
+    train, validation = table.part("train"), table.part("validation")
+
+    def quality(log_odds: Numbers) -> float:
+        return auroc(validation.labels, log_odds, validation.columns["weight"]) or 0.0
+
+    found = []
+    for taps in choices:
+        states = {tap: validation[tap] for tap in taps}
+        found.append([network.log_odds(states) for network in ridges(train, taps, _PENALTIES)])
+    scores = np.array(found)
+    ranked = np.argsort([-max(map(quality, by_penalty)) for by_penalty in scores], kind="stable")
+    best = ranked[: min(_MOST_JOINED, (len(choices) + 1) // 2)]
+    joined = scores[best].mean(0)
+    penalty = int(np.argmax([quality(log_odds) for log_odds in joined]))
+    slope, intercept = platt(joined[penalty], validation)
+    # With all else settled on held-out sentences, those can be learnt from too.
+    layers = [ridges(table, choices[index], [_PENALTIES[penalty]])[0].layers[0] for index in best]
+    layer = np.vstack([*(one[:-1] for one in layers), sum(one[-1:] for one in layers)]) / len(best)
+    return rescaled(Network([tap for index in best for tap in choices[index]], [layer]), slope, intercept)
 
 
-def fit_quick(train: Table, validation: Table, choices: Sequence[Sequence[str]]) -> Network:
-    """Each choice is one tap, or several side by side. The best few are averaged, which is again one linear layer."""
-    best = sorted((fit_ridge(train, validation, taps) for taps in choices), key=lambda one: -one.auroc)[:JOINED]
-    layers = [one.network.layers[0] for one in best]
-    joined = np.vstack([*(layer[:-1] for layer in layers), sum(layer[-1:] for layer in layers)]) / len(best)
-    return calibrated(Network([tap for one in best for tap in one.network.taps], [joined]), validation)
-
-
-def fit_ridge(train: Table, validation: Table, taps: Sequence[str]) -> Candidate:
-    rows, held_out = (np.hstack([table[tap] for tap in taps]) for table in (train, validation))
-    weights = balanced_weights(train)
+def ridges(table: Table, taps: Sequence[str], penalties: Sequence[float]) -> list[Network]:
+    rows, weights = np.hstack([table[tap] for tap in taps]), balanced_weights(table)
     mean = np.average(rows, axis=0, weights=weights).astype(np.float32)
     spread = rows.std(0)
     spread = np.maximum(spread, 1e-2 * np.median(spread) + 1e-12)
     roots = np.sqrt(weights, dtype=np.float32)
-    design, targets = (rows - mean) / spread * roots[:, None], (2 * train.labels - 1) * roots
+    design = (rows - mean) / spread * roots[:, None]
+    targets = (2 * table.labels - 1).astype(np.float32) * roots
     # Whichever of the two equivalent systems is smaller.
     is_wide = design.shape[1] > len(design)
-    products = design @ design.T if is_wide else design.T @ design
-    goal = (targets if is_wide else targets @ design).astype(np.float32)
-    candidates = []
-    for penalty in _PENALTIES:
-        found = solve(products + np.eye(len(goal), dtype=np.float32) * penalty * len(mean), goal, assume_a="pos")
+    products, goal = (design @ design.T, targets) if is_wide else (design.T @ design, targets @ design)
+    networks = []
+    for penalty in penalties:
+        pulled = products + np.eye(len(goal), dtype=np.float32) * penalty * len(mean)
+        found = cho_solve(cho_factor(pulled, overwrite_a=True, check_finite=False), goal, check_finite=False)
         slopes = (found @ design if is_wide else found) / spread
-        layer = np.append(slopes, -mean @ slopes).astype(np.float32)[:, None]
-        quality = auroc(validation.labels, held_out @ slopes, validation.columns["weight"])
-        candidates.append(Candidate(Network(taps, [layer]), quality or 0.0))
-    return max(candidates, key=lambda one: one.auroc)
+        networks.append(Network(taps, [np.append(slopes, -mean @ slopes).astype(np.float32)[:, None]]))
+    return networks
 
 
 def balanced_weights(table: Table) -> Numbers:
@@ -69,10 +78,6 @@ def platt(log_odds: Floats, table: Table) -> tuple[float, float]:
     scaled = log_odds[:, None].astype(float) / spread
     slope, intercept = logistic(scaled, table.labels, table.columns["weight"], penalty=1.0, floors={0: 0.01})
     return float(slope) / spread, float(intercept)
-
-
-def calibrated(network: Network, validation: Table) -> Network:
-    return rescaled(network, *platt(network.log_odds(validation), validation))
 
 
 def rescaled(network: Network, slope: float, intercept: float) -> Network:
