@@ -13,6 +13,7 @@ from groundwire.dataset import answers
 from groundwire.dataset.articles import ArticleOptions, build_articles
 from groundwire.dataset.prompts import PromptOptions, build_prompts
 from groundwire.dataset.questions import take_questions
+from groundwire.dataset.quotes import verbatim_part
 from groundwire.dataset.recency import Page, recent_article
 from groundwire.formats.cases import read_examples
 from groundwire.formats.dataset_folder import ANSWERS, ARTICLES, PROMPTS, QUESTIONS, answered
@@ -60,7 +61,11 @@ def test_the_recency_rules(given, is_kept):
 
 def test_the_authors_files_give_one_question_an_article_with_varied_first_words(tmp_path, jsonl):
     titles = ["Quay", "Pier", "Dock"]
-    build_articles(tmp_path / "d", ArticleOptions(str(jsonl([page(title=title) for title in titles]))), quiet)
+    build_articles(
+        tmp_path / "d",
+        ArticleOptions(str(jsonl([page(title=title, content=f"{SENTENCE} {title}.") for title in titles]))),
+        quiet,
+    )
     place = {"passage_start": 0, "passage_end": len(SENTENCE), "answer_quote": "In the Spring"}
     pairs = [{"article_title": t, "question": f"{word} was it?", **place} for t in titles for word in ("When", "How")]
     pairs.insert(0, pairs[0] | {"question": "Why?", "answer_quote": "in the autumn"})
@@ -71,6 +76,20 @@ def test_the_authors_files_give_one_question_an_article_with_varied_first_words(
         ("Dock", "Whe"),
         ("Quay", "How"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("answer", "quote"),
+    [
+        ("In the Spring", "In the Spring"),
+        ("The wall was done in the spring, a year late", "in the spring, a year late"),
+        ("in the autumn", None),
+        ("the wall", None),
+        ("", None),
+    ],
+)
+def test_a_written_answer_is_cut_to_its_quote(answer, quote):
+    assert verbatim_part(answer, SENTENCE, "When was the wall done?") == quote
 
 
 @pytest.fixture

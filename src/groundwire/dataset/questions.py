@@ -11,7 +11,7 @@ from random import Random
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
-from groundwire.dataset.quotes import is_quoted
+from groundwire.dataset.quotes import is_quoted, verbatim_part
 from groundwire.dataset.stage import Progress, checksum, input_of, writing
 from groundwire.errors import InputError, SetupError
 from groundwire.formats.dataset_folder import ARTICLES, QUESTIONS, first_problem
@@ -127,9 +127,9 @@ def _question(article: Article, passage: Range, replies: list[Reply] | Failure) 
     if not (found := _REPLY.search(text)):
         return blank.model_copy(update={"problem": f"The reply has no question and answer: {json.dumps(text[:200])}."})
     question, quote = found[1].strip(), found[2].strip(' *"“”').removesuffix(".")
-    is_verified = is_quoted(quote, article.text[slice(*passage)])
-    problem = None if is_verified else "The quoted answer is not in the sentence."
-    return blank.model_copy(update={"question": question, "quote": quote, "problem": problem})
+    verified = verbatim_part(quote, article.text[slice(*passage)], question)
+    problem = None if verified else "The answer is not in the sentence, or is in the question already."
+    return blank.model_copy(update={"question": question, "quote": verified or quote, "problem": problem})
 
 
 def _given(path: Path, articles: Sequence[Article]) -> list[list[Question]]:
