@@ -165,6 +165,13 @@ def test_a_probe_refuses_what_it_was_not_trained_for(probe, tiny_writer, tmp_pat
             Checker.load(moved)
 
 
+def test_a_source_sentence_copied_whole_is_never_flagged(probe):
+    report = Checker.load(probe, threshold=1e-9).check(
+        "Fake tours cost six pounds. Mill Fake.", "Fake tours cost six pounds."
+    )
+    assert [sentence.flagged for sentence in report.sentences] == [False, True]
+
+
 def test_sentences_past_the_window_are_unchecked(probe):
     report = Checker.load(probe).check(f"Mill Turns. {'Stone x' * 900}.", "The mill.")
     assert [sentence.status == "unchecked" for sentence in report.sentences] == [False, True]

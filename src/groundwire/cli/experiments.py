@@ -66,7 +66,8 @@ def experiments(
         pages.append(f"## {model}\n")
         for grid in _grids(run, questions, seeds, device):
             show(grid)
-        curves[model] = layer_curves(run.table)
+        # Pooled datasets have only the blocks that they share.
+        curves[model] = layer_curves(by_model[model][0])
         show(layer_grid(curves[model]))
     plot_layers(curves, output / "layers.png")
     disk.replace_file(output / "tables.md", "\n".join([*pages, "![AUROC by block](layers.png)\n"]).encode())

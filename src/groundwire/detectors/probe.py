@@ -78,11 +78,14 @@ class Probe:
     def _finding(self, claim: Claim, found: tuple[float, dict[str, float]] | None) -> Finding:
         if claim.cited is not None:
             return _NO_VIEW_OF_CITATIONS
+        # States point to no source, so the quotes are those that share the sentence's words.
+        quoted = grounds(claim, lambda _: True, english_only=False)
+        if isinstance(quoted, Finding) and quoted.score == 0:
+            # A whole source sentence, word for word, which a probe can flag on prompts unlike its own.
+            return quoted
         if found is None:
             model = self.decoder.model
             return Finding(
                 reason=f"The prompt and the answer up to here do not fit the {model.window:,} tokens of {model.name}."
             )
-        # States point to no source, so the quotes are those that share the sentence's words.
-        evidence = grounds(claim, lambda _: True, english_only=False).evidence
-        return Finding(score=found[0], measures=found[1], evidence=evidence)
+        return Finding(score=found[0], measures=found[1], evidence=quoted.evidence)

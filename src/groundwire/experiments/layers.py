@@ -31,7 +31,7 @@ def layer_curves(table: Table) -> Curves:
 def layer_grid(curves: Curves) -> Grid:
     blocks = sorted({block for curve in curves.values() for block in curve})
     rows = [[str(block), *(percent(curve.get(block)) for curve in curves.values())] for block in blocks]
-    return Grid("AUROC by block", ["block", *(" ".join(line) for line in curves)], rows)
+    return Grid("AUROC by block, on the first dataset", ["block", *(" ".join(line) for line in curves)], rows)
 
 
 def plot_layers(curves: dict[str, Curves], path: Path) -> None:
