@@ -98,12 +98,12 @@ def build(
         raise InputError("bad_option", "--endpoint is for --writer or --judge. States need a local --model.")
     if pairs and writer:
         raise InputError("bad_option", "Give --questions or --writer, not both.")
+    # Whatever would stop a later stage is refused before the first one starts.
     if pairs:
         checksum(pairs)
     prompting = _prompt_options(templates, chunk_sizes, chunk_counts, distractors, seed)
     from groundwire.dataset.answers import AnswerOptions, build_answers, ready_decoder
 
-    # Whatever would stop a later stage is refused before the first one starts.
     answering = AnswerOptions(pinned(ModelRef(model)), quantisation, blocks, max_new_tokens, batch_size)
     ready_decoder(answering, runtime)
     judging = _judge(judge, runtime)
@@ -203,9 +203,9 @@ def labels(
     concurrency: options.Concurrency = Endpoint.concurrency,
 ) -> None:
     """Stage 5: have a judge label each sentence."""
-    if endpoint and not judge:
-        raise InputError("bad_option", "Name the endpoint's model with --judge.")
-    _labels(folder, *_judge(judge, Runtime(device, options.endpoint_of(endpoint, timeout, retries, concurrency))))
+    _labels(
+        folder, *_judge(judge, _judging(judge, device, options.endpoint_of(endpoint, timeout, retries, concurrency)))
+    )
 
 
 @app.command()
@@ -226,15 +226,14 @@ def agreement(
     from groundwire.dataset.agreement import agreement as measure
     from groundwire.evaluation.evaluate import choose_split
 
-    if endpoint and not judge:
-        raise InputError("bad_option", "Name the endpoint's model with --judge.")
+    runtime = _judging(judge, device, options.endpoint_of(endpoint, timeout, retries, concurrency))
     rows = [row for row in choose_split(all_good_examples(data), split, "test")[0] if task in (None, row.case.task)]
     seen = frozenset() if judge else saved.load("default").training_contexts
     unseen = [row for row in rows if seen.isdisjoint(fingerprints(row.case.sources()))]
     if len(unseen) < len(rows):
         tell(f"Left out {len(rows) - len(unseen):,} rows with a source that the built-in judge was fitted on.")
     rows = first_groups(unseen, limit)
-    _, load = _judge(judge, Runtime(device, options.endpoint_of(endpoint, timeout, retries, concurrency)))
+    _, load = _judge(judge, runtime)
     with progress("Judging", len(rows)) as advance:
         result = {"rows": len(rows), **measure(rows, load(), advance)}
     if as_json:
@@ -266,6 +265,13 @@ def _chat(name: str, runtime: Runtime, quantisation: Quantisation = "none") -> t
     lasting = f"{model.name}@{model.revision}" if model.revision else model.name
     lasting += "" if quantisation == "none" else f" ({quantisation})"
     return lasting, cache(lambda: runtime.local_chat(model, None, quantisation))
+
+
+def _judging(judge: str | None, device: str, endpoint: Endpoint | None) -> Runtime:
+    """For a command whose only chat model is the judge."""
+    if endpoint and not judge:
+        raise InputError("bad_option", "Name the endpoint's model with --judge.")
+    return Runtime(device, endpoint)
 
 
 def _judge(name: str | None, runtime: Runtime) -> tuple[str, Callable[[], Judge]]:

@@ -67,11 +67,14 @@ class Probe:
         shown = []
         for case, places in cases.values():
             shown.append(Shown(self.source.messages(case, self.heads.template), case.answer, sorted(places)))
+        router = self.heads.networks.get(ROUTER)
         scores: dict[tuple[int, Range], tuple[float, dict[str, float]]] = {}
         for key, one, states in zip(cases, shown, read_answers(self.decoder, shown, self.heads.taps), strict=True):
-            router = self.heads.networks.get(ROUTER)
-            for row, risk in enumerate(joint_risks(self.heads.networks, states) if states else ()):
-                measures = {"answerable": float(router.risks(states)[row])} if router else {}
+            if not states:
+                continue
+            routed = {"answerable": router.risks(states)} if router else {}
+            for row, risk in enumerate(joint_risks(self.heads.networks, states)):
+                measures = {name: float(values[row]) for name, values in routed.items()}
                 scores[key, one.places[row]] = min(1.0, float(risk)), measures
         return [self._finding(claim, scores.get((id(claim.case), claim.place))) for claim in claims]
 

@@ -141,10 +141,8 @@ def generate(
     A probe brings its model. With any other checker, name one. On a flagged or unchecked sentence, `on_flag` marks it,
     drops it, ends the answer with `fallback`, or writes it anew up to `retries` times before dropping it.
     """
-    names = (None if name is None else fspath(name) for name in (model, template))
-    writing = Writing(
-        next(names), quantisation, next(names), on_flag, retries, fallback, max_new_tokens, temperature, seed
-    )
+    writer, shown = (None if name is None else fspath(name) for name in (model, template))
+    writing = Writing(writer, quantisation, shown, on_flag, retries, fallback, max_new_tokens, temperature, seed)
     case = Case("", context, question, **fields)
     case.sources()
     loaded = checker if isinstance(checker, Checker) else Checker.load(checker)

@@ -83,8 +83,9 @@ def _turn_ends(decoder: Decoder, turns: Sequence[tuple[Trace, Range]], sites: se
     tails = [max(1, len(ids) - trace.past.shared_with(ids)) for ids, (trace, _) in zip(closed, turns, strict=True)]
     found: list[Caught] = [{} for _ in turns]
     for group in length_batches([len(ids) for ids in closed], min(decoder.cache_tokens() / 4, 16384)):
-        tail = min(max(tails[at] for at in group), *(len(closed[at]) for at in group))
-        for part in [group] if all(tails[at] <= tail for at in group) else [[at] for at in group]:
+        # Every row of a batch is fed the longest tail's length, which it must have.
+        can_share = max(tails[at] for at in group) <= min(len(closed[at]) for at in group)
+        for part in [group] if can_share else [[at] for at in group]:
             count = max(tails[at] for at in part)
             batch = decoder.batch_of([turns[at][0].past.upto(len(closed[at]) - count) for at in part], count)
             caught = decoder.feed(batch, [closed[at][-count:] for at in part], sites).states

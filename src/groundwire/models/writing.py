@@ -51,10 +51,10 @@ class Draft:
         text = self._tokenizer.decode(self.ids, skip_special_tokens=True, clean_up_tokenization_spaces=False)
         self.text = text.rstrip("\ufffd")
 
-    def trace(self, past: Past, sites: Collection[Site] | None = None) -> Trace:
+    def trace(self, past: Past) -> Trace:
         # A token that holds only a part of a character stands at that character.
         offsets = [(start, max(end, start + 1)) for start, end in zip([0, *self.ends], self.ends, strict=False)]
-        sites = (self._states[0] if self.ids else ()) if sites is None else sites
+        sites = self._states[0] if self.ids else {}
         states = {site: torch.stack([caught[site] for caught in self._states]) for site in sites}
         confidence = torch.stack(self._confidence) if self.ids else None
         return Trace(self.messages, self.text, offsets, states, confidence, past)
