@@ -71,6 +71,14 @@ class Checker:
         case = answer if isinstance(answer, Case) else Case(answer, context, question, **fields)
         return self._report(self._examine([_job(case, "1", self._settings)])[0])
 
+    async def acheck(
+        self, answer: str | Case, context: object = None, question: str | None = None, **fields: Any
+    ) -> Report:
+        """`check` in a worker thread, so that the event loop goes on."""
+        from asyncio import to_thread
+
+        return await to_thread(self.check, answer, context, question, **fields)
+
     @overload
     def check_many(
         self, cases: Iterable[Case | Mapping[str, Any]], *, errors: Literal["raise"] = ...
@@ -193,7 +201,7 @@ def _batches(jobs: Iterator[Examined | RowError]) -> Iterator[list[Examined | Ro
 
 
 @cache
-def _default_checker() -> Checker:
+def default_checker() -> Checker:
     return Checker.load()
 
 
@@ -201,4 +209,11 @@ def check(answer: str, context: object = None, question: str | None = None, **fi
     """Check one answer with the default checker, which is loaded once. Takes the fields of a Case."""
     case = Case(answer, context, question, **fields)
     case.sources()
-    return _default_checker().check(case)
+    return default_checker().check(case)
+
+
+async def acheck(answer: str, context: object = None, question: str | None = None, **fields: Any) -> Report:
+    """`check` in a worker thread, so that the event loop goes on, also while the model loads."""
+    from asyncio import to_thread
+
+    return await to_thread(check, answer, context, question, **fields)

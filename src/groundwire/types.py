@@ -9,14 +9,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictStr, ValidationError, field_validator
 
 from groundwire.errors import InputError
+from groundwire.limits import current_limits, too_large
 
 Status = Literal["supported", "contradicted", "unsupported", "refusal", "no_claim", "unchecked"]
 Verdict = Literal["hallucinated", "incomplete", "grounded", "abstained"]
 AnswerUnit = Literal["sentence", "answer"]
 
-MAX_ANSWER_CHARACTERS = 200_000
-MAX_CONTEXT_CHARACTERS = 10_000_000
-MAX_NESTING = 64
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -104,17 +102,20 @@ class Case(BaseModel):
 
 
 def check_size(**fields: object) -> None:
+    limits = current_limits()
+    if isinstance(sources := fields.get("context"), list | tuple) and len(sources) > limits.sources:
+        raise too_large("sources", "`context` has more than {} sources.")
     for name, value in fields.items():
-        limit = MAX_CONTEXT_CHARACTERS if name in ("context", "history", "metadata") else MAX_ANSWER_CHARACTERS
-        size, pending = 0, [(value, 0)]
+        kind = "context" if name in ("context", "history", "metadata") else "answer"
+        limit, size, pending = getattr(limits, kind), 0, [(value, 0)]
         while pending:
             item, depth = pending.pop()
             size += len(item) if isinstance(item, str) else 1
             if size > limit:
-                raise InputError("too_large", f"`{name}` is over the limit of {limit:,} characters.")
-            if depth > MAX_NESTING:
-                raise InputError("too_large", f"`{name}` is nested more than {MAX_NESTING} levels deep.")
-            if isinstance(item, str) and _SURROGATE.search(item):
+                raise too_large(kind, f"`{name}` is over the limit of {{}} characters.")
+            if depth > limits.nesting:
+                raise too_large("nesting", f"`{name}` is nested more than {{}} levels deep.")
+            if isinstance(item, str) and not item.isascii() and _SURROGATE.search(item):
                 raise InputError("bad_field", f"`{name}` holds half of a surrogate pair, which is not valid Unicode.")
             if isinstance(item, int) and item.bit_length() > 4096:
                 raise InputError("too_large", f"`{name}` holds a number of over a thousand digits.")

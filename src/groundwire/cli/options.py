@@ -1,12 +1,22 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
+from groundwire.choose import choose
+from groundwire.cli.groups import grouped as grouped
+from groundwire.errors import InputError
+from groundwire.formats.rules import Rules, parsed_columns
+from groundwire.limits import set_limits
 from groundwire.models.endpoint import Endpoint
+from groundwire.models.pool import Runtime
+from groundwire.settings import Settings
+from groundwire.types import AnswerUnit
 
 
 class Unit(StrEnum):
@@ -37,6 +47,15 @@ Threshold = Annotated[
 ]
 JudgedUnit = Annotated[Unit | None, Option("--unit", help="Judge each sentence, or the whole answer as one claim.")]
 Device = Annotated[str, Option("--device", metavar="NAME", help="cpu, cuda, cuda:N or mps.")]
+ChosenDevice = Annotated[str | None, Option("--device", metavar="NAME", help="cpu (the default), cuda, cuda:N or mps.")]
+RayAddress = Annotated[
+    str | None,
+    Option(
+        "--ray",
+        metavar="ADDRESS",
+        help="Run on this Ray cluster: HOST:PORT, auto, or local to start one. Uses its GPUs unless --device is cpu.",
+    ),
+]
 EndpointUrl = Annotated[
     str | None,
     Option("--endpoint", metavar="URL", help="An OpenAI-compatible server for the model. Its key is OPENAI_API_KEY."),
@@ -54,3 +73,89 @@ AsJson = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
 
 def endpoint_of(url: str | None, timeout: float, retries: int, concurrency: int) -> Endpoint | None:
     return None if url is None else Endpoint(url, timeout, retries, concurrency)
+
+
+def _apply_limits(context: Context, given: list[str] | None) -> None:
+    changes = {}
+    for pair in (pair for text in given or () for pair in text.split(",")):
+        name, _, value = pair.partition("=")
+        try:
+            changes[name.strip()] = int(value)
+        except ValueError:
+            raise InputError("bad_option", f"Write --max as NAME=N, as in context=50000000, not {pair!r}.") from None
+    former = set_limits(**changes)
+    context.call_on_close(lambda: set_limits(**asdict(former)))
+
+
+Limits = Annotated[
+    list[str] | None,
+    Option(
+        "--max",
+        metavar="NAME=N",
+        callback=_apply_limits,
+        help="Change a limit on size: answer, context, sources, sentences, nesting, row or expansion.",
+    ),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Running:
+    """Where models run."""
+
+    device: ChosenDevice = None
+    endpoint: EndpointUrl = None
+    timeout: Timeout = Endpoint.timeout
+    retries: Retries = Endpoint.retries
+    concurrency: Concurrency = Endpoint.concurrency
+
+    def runtime(self, *, keep_readings: bool = False) -> Runtime:
+        endpoint = endpoint_of(self.endpoint, self.timeout, self.retries, self.concurrency)
+        return Runtime(self.device or "cpu", endpoint, keep_readings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Detecting(Running):
+    """A checker whose threshold is yet to be fitted."""
+
+    checker: CheckerName = "default"
+    detectors: Detectors = None
+    models: Models = None
+    unit: JudgedUnit = None
+
+    def choose(self, usual_unit: Callable[[], AnswerUnit | None] = lambda: None) -> tuple[str, Settings]:
+        return choose(
+            self.checker,
+            self.detectors or (),
+            self.models or (),
+            threshold=self.threshold if isinstance(self, Checking) else None,
+            unit=self.unit,
+            usual_unit=usual_unit,
+            has_endpoint=bool(self.endpoint),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checking(Detecting):
+    threshold: Threshold = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read rows."""
+
+    columns: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FIELD=COLUMN,...",
+            help="Which column holds what, as in answer=reply,context=docs. "
+            "label=COLUMN is true where hallucinated, and supported=COLUMN is the reverse.",
+        ),
+    ] = None
+    encoding: Annotated[str | None, Option(metavar="NAME", help="Of text files, where it is not found out.")] = None
+    delimiter: Annotated[str | None, Option(metavar="CHAR", help="Of a CSV file, where it is not found out.")] = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook that has several.")] = None
+    limits: Limits = None
+
+    def rules(self) -> Rules:
+        delimiter = "\t" if self.delimiter in ("tab", "\\t") else self.delimiter
+        return Rules(parsed_columns(self.columns or ()), self.encoding, delimiter, self.sheet)

@@ -3,7 +3,9 @@
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
+from groundwire.limits import current_limits, too_large
 from groundwire.text import references
 from groundwire.text.citations import Citation, citations
 from groundwire.text.context import Context
@@ -92,8 +94,11 @@ def statements(case: Case, context: Context, unit: AnswerUnit = "sentence") -> l
         wording = Wording(case.answer[start:end], tuple(range(start, end)))
         claim = Claim(case, context, wording, whole=True, place=(start, end))
         return [Statement((start, end), [claim])] if start < end else []
+    most = current_limits().sentences
+    if len(found := list(islice(segments(case.answer), most + 1))) > most:
+        raise too_large("sentences", "`answer` has more than {} sentences.")
     reader = _AnswerReader(case, context)
-    return [reader.read(segment) for segment in segments(case.answer)]
+    return [reader.read(segment) for segment in found]
 
 
 class _AnswerReader:

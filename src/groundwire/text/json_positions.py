@@ -5,8 +5,8 @@ import re
 from typing import Any
 
 from groundwire.text.sentences import Range
-from groundwire.types import MAX_NESTING
 
+_DEEPEST = 64
 _SEPARATORS = re.compile(r"[\s,:]*")
 _CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.", re.DOTALL)
 _decoder = json.JSONDecoder(strict=False)
@@ -38,7 +38,7 @@ class JsonText:
         return separators.end() if separators else position
 
     def _scan(self, path: str, member_start: int, start: int, depth: int) -> int:
-        if depth > MAX_NESTING or path in self._value_starts:
+        if depth > _DEEPEST or path in self._value_starts:
             raise ValueError("nested too deeply, or a key is repeated")
         self._value_starts[path] = start
         if self.text[start] in "{[":

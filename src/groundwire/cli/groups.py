@@ -1,0 +1,29 @@
+"""Let commands share a dataclass of options, which Typer cannot do by itself."""
+
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
+from functools import wraps
+from inspect import Parameter, signature
+from typing import Any
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Each parameter that is a dataclass becomes its fields on the command line, after the command's own options."""
+    own = signature(command).parameters
+    groups: dict[str, Any] = {name: one.annotation for name, one in own.items() if is_dataclass(one.annotation)}
+    flat = [one.replace(kind=Parameter.KEYWORD_ONLY) for name, one in own.items() if name not in groups]
+    flat += [
+        Parameter(field.name, Parameter.KEYWORD_ONLY, default=field.default, annotation=field.type)
+        for group in groups.values()
+        for field in fields(group)
+    ]
+
+    @wraps(command)
+    def with_groups(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
+        command(**given)
+
+    with_groups.__signature__ = signature(command).replace(parameters=flat)  # type: ignore[attr-defined]
+    with_groups.__annotations__ = {one.name: one.annotation for one in flat}
+    return with_groups
