@@ -5,6 +5,7 @@ from groundwire.detectors.base import Finding
 from groundwire.errors import GroundwireError, InputError, SetupError
 from groundwire.guard.gate import Step
 from groundwire.guard.generation import generate
+from groundwire.limits import set_limits
 from groundwire.models.endpoint import Endpoint
 from groundwire.text.claims import Claim
 from groundwire.types import Case, Evidence, Report, RowError, Sentence, Span
@@ -26,4 +27,5 @@ __all__ = [
     "Step",
     "check",
     "generate",
+    "set_limits",
 ]
