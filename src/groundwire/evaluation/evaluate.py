@@ -66,26 +66,37 @@ def evaluate(
     }
 
 
-def _levels(scored: Sequence[Scored], slice_by: str, resamples: int) -> dict[str, Any]:
-    answers, sentences, characters, marked_groups = [], [], [], []
-    has_spans = any(example.spans is not None for example, _ in scored)
-    for example, report in scored:
+def outcomes(scored: Sequence[Scored], slice_by: str) -> dict[Level, list[Outcome]]:
+    """The answers that have a risk, and those of their sentences that have both a risk and a gold label."""
+    checked = [(example, report) for example, report in scored if report.risk is not None]
+    answers, sentences = [], []
+    has_spans = any(example.spans is not None for example, _ in checked)
+    for example, report in checked:
         group, name = group_of(example), slice_of(example, slice_by)
         flagged = report.verdict == "hallucinated"
         answers.append(Outcome(example.label, flagged, report.risk or 0.0, group, name, len(example.case.answer)))
-        if has_spans and (example.spans or not example.hallucinated):
+        if has_spans and _is_marked(example):
             gold = example.spans or []
             sentences += [
                 Outcome(overlaps((item.start, item.end), gold), item.flagged, item.risk, group, name, len(item.text))
                 for item in report.sentences
                 if item.risk is not None
             ]
-            characters.append(_character_counts(example, report))
-            marked_groups.append(group)
+    return {"answer": answers, "sentence": sentences}
+
+
+def _is_marked(example: Example) -> bool:
+    """Whether it is known which of its words are hallucinated."""
+    return bool(example.spans) or not example.hallucinated
+
+
+def _levels(scored: Sequence[Scored], slice_by: str, resamples: int) -> dict[str, Any]:
+    has_spans = any(example.spans is not None for example, _ in scored)
+    marked = [(example, report) for example, report in scored if has_spans and _is_marked(example)]
+    characters = [_character_counts(example, report) for example, report in marked]
     return {
-        "answer": measure(answers, resamples) if answers else None,
-        "sentence": measure(sentences, resamples) if sentences else None,
-        "span": _span_figures(characters, marked_groups, resamples) if characters else None,
+        **{level: measure(found, resamples) if found else None for level, found in outcomes(scored, slice_by).items()},
+        "span": _span_figures(characters, [group_of(example) for example, _ in marked], resamples) if marked else None,
     }
 
 

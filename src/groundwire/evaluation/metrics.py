@@ -56,10 +56,13 @@ def auroc(gold: Numbers, risk: Numbers, weights: Numbers) -> float | None:
     return _ratio(float(bad @ (good.cumsum() - good / 2)), float(bad.sum() * good.sum()))
 
 
+def risk_bins(risk: Numbers) -> NDArray[np.int_]:
+    return np.minimum((risk * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
+
+
 def calibration_error(labels: Numbers, risk: Numbers, weights: Numbers) -> float | None:
     """The mean gap between risk and the rate of hallucination, over ten bins of equal width."""
-    bins = np.minimum((risk * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
-    return _ratio(np.abs(np.bincount(bins, weights * (risk - labels))).sum(), weights.sum())
+    return _ratio(np.abs(np.bincount(risk_bins(risk), weights * (risk - labels))).sum(), weights.sum())
 
 
 def with_intervals(figures: Callable[[Numbers], Figures], groups: Sequence[str], resamples: int) -> dict[str, Any]:
