@@ -1,0 +1,99 @@
+// One checked answer: its sentences by status, beside its sources. Both the page and the report show this.
+
+const EXPLANATIONS = {
+  supported: "Backed by:",
+  contradicted: "The sources say otherwise:",
+  unsupported: "No source backs this. The closest text:",
+};
+const WITHOUT_EVIDENCE = {
+  unsupported: "No source backs this.",
+  refusal: "It only declines to answer.",
+  no_claim: "It makes no claim.",
+};
+
+/** The sentence to look at first: the riskiest flagged one, else one that is unchecked, else the riskiest. */
+function worstSentence(report) {
+  const weight = (one) => (isFlagged(one) ? 4 : { unchecked: 3, supported: 1 }[one.status] ?? 0) + (one.risk ?? 0);
+  return report.sentences.reduce((worst, one) => (weight(one) > weight(worst) ? one : worst), report.sentences[0]);
+}
+
+function warningView(warning) {
+  return element("p.notice.warning", {}, element("strong", {}, "Warning: "), userText("span", warning.message));
+}
+
+function sentenceView(sentence, warnings, choose) {
+  const spans = sentence.spans.map(({ start, end }) => ({ start: start - sentence.start, end: end - sentence.start }));
+  const isScored = isFlagged(sentence) || sentence.status === "supported";
+  const button = element(
+    "button.sentence",
+    { "aria-pressed": false, click: choose },
+    badge(sentence.status),
+    " ",
+    element("span.words", { dir: "auto" }, withMarks(sentence.text, spans).nodes),
+    " ",
+    element("span.risk", {}, isScored && riskText(sentence.risk)),
+  );
+  const why = element("div.why");
+  const reason = sentence.reason && userText("p.reason", sentence.reason);
+  return { button, why, node: element(`li.${sentence.status}`, {}, button, reason, warnings.map(warningView), why) };
+}
+
+function quoteView(quote, source, show) {
+  const parts = [
+    userText("strong", sourceName(source, quote.source)),
+    quote.path && userText("code", quote.path),
+    userText("span", clipped(quote.text, 240)),
+  ];
+  return element(show ? "button.quote" : "p.quote", show ? { click: show } : {}, parts.map((part) => [part, " "]));
+}
+
+/** Fills `parent`, which must be in the page already for the evidence to be scrolled to. */
+function showAnswer(parent, report, sources) {
+  const panel = sourcesView(sources);
+  const warningsOf = (index) => report.warnings.filter((warning) => (warning.sentence ?? null) === index);
+  const views = report.sentences.map((sentence, index) => sentenceView(sentence, warningsOf(index), () => choose(index)));
+  let chosen = null;
+
+  function choose(index) {
+    const { evidence, status } = report.sentences[index];
+    if (chosen) {
+      press(chosen.button, false);
+      chosen.why.replaceChildren();
+    }
+    chosen = views[index];
+    press(chosen.button, true);
+    const marks = panel.mark(evidence);
+    const goTo = (mark) => () => {
+      panel.reveal(mark);
+      mark.scrollIntoView({ block: "nearest" });
+    };
+    const explanation = (evidence.length ? EXPLANATIONS : WITHOUT_EVIDENCE)[status];
+    if (explanation) chosen.why.append(element("p", {}, explanation));
+    evidence.forEach((quote, rank) => {
+      chosen.why.append(quoteView(quote, sources[quote.source], marks[rank] && goTo(marks[rank])));
+    });
+    if (marks.some(Boolean)) panel.reveal(marks.find(Boolean));
+  }
+
+  function move(event) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const index = views.findIndex((view) => view.button === event.target);
+    if (!step || index < 0 || !views[index + step]) return;
+    event.preventDefault();
+    views[index + step].button.focus();
+    choose(index + step);
+  }
+
+  const list = element("ol.sentences", { keydown: move }, views.map((view) => view.node));
+  const hint = element("small", {}, views.length ? "choose one to see its evidence" : "the answer has none");
+  parent.append(
+    ...warningsOf(null).map(warningView),
+    element(
+      "div.columns.answer",
+      {},
+      element("section", {}, element("h3", {}, "Sentences ", hint), list),
+      element("section.beside", {}, element("h3", {}, "Sources"), panel.node),
+    ),
+  );
+  if (views.length) choose(report.sentences.indexOf(worstSentence(report)));
+}

@@ -1,0 +1,1 @@
+addEventListener("DOMContentLoaded", () => ({ form: startForm, report: startReport })[document.body.dataset.view]());
