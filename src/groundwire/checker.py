@@ -150,6 +150,19 @@ def check_parts(checker: Checker, parts: Iterable[Part]) -> Iterator[Report]:
         yield from map(checker._report, checker._examine([job for job in batch if isinstance(job, Examined)]))
 
 
+def job_of_case(checker: Checker, case: Case) -> Examined:
+    """The first of a check's three steps, for a caller that makes its own batches. It runs no model."""
+    return _job(case, "1", checker._settings)
+
+
+def examine_jobs(checker: Checker, jobs: list[Examined]) -> list[Examined]:
+    return checker._examine(jobs)
+
+
+def report_of(checker: Checker, item: Examined) -> Report:
+    return checker._report(item)
+
+
 def setup_of(checker: Checker) -> tuple[Settings, Runtime]:
     return checker._settings, checker._runtime
 

@@ -1,9 +1,11 @@
 """Turn an answer into statements: what each sentence claims, or why it needs no model."""
 
+import copy
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
+from typing import Self
 
 from groundwire.limits import current_limits, too_large
 from groundwire.text import references
@@ -97,11 +99,11 @@ def statements(case: Case, context: Context, unit: AnswerUnit = "sentence") -> l
     most = current_limits().sentences
     if len(found := list(islice(segments(case.answer), most + 1))) > most:
         raise too_large("sentences", "`answer` has more than {} sentences.")
-    reader = _AnswerReader(case, context)
+    reader = AnswerReader(case, context)
     return [reader.read(segment) for segment in found]
 
 
-class _AnswerReader:
+class AnswerReader:
     """Reads from left to right, and never ahead: a status depends only on the answer up to its sentence."""
 
     def __init__(self, case: Case, context: Context) -> None:
@@ -112,6 +114,12 @@ class _AnswerReader:
         self._topic = list(self._asked)
         self._previous: list[Term] | None = None
         self._lead_in = self._section = ""
+
+    def continued(self, case: Case) -> Self:
+        """A copy that reads on in `case`, whose answer has grown."""
+        reader = copy.copy(self)
+        reader._case, reader._topic = case, list(self._topic)
+        return reader
 
     def read(self, segment: Segment) -> Statement:
         place = (segment.start, segment.end)
