@@ -1,11 +1,12 @@
 """`groundwire dataset`: the five stages, alone or in one go."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from rich.console import Console
 from typer import Argument, Exit, Option, Typer, echo
@@ -29,11 +30,13 @@ from groundwire.formats.dataset_rows import Answer
 from groundwire.formats.template_files import template_named
 from groundwire.guard.generation import MAX_NEW_TOKENS
 from groundwire.models.chat import ChatModel
-from groundwire.models.endpoint import Endpoint
 from groundwire.models.hub import ModelRef, Quantisation, pinned
 from groundwire.models.pool import Runtime
 from groundwire.text.context import fingerprints
 from groundwire.text.templates import TEMPLATES
+
+if TYPE_CHECKING:
+    from groundwire.dataset.answers import AnswerOptions, Elsewhere
 
 app = Typer(no_args_is_help=True, help="Build a HalluRAG dataset for a model. Run a command again to resume it.")
 
@@ -65,6 +68,7 @@ _BLOCKS, _BATCH_SIZE = "middle,last", 64
 
 
 @app.command()
+@options.grouped
 def build(
     source: Annotated[str, Option("--articles", metavar="SOURCE", help=_SOURCES)],
     model: _Model,
@@ -86,15 +90,13 @@ def build(
     until: _Until = None,
     max_articles: _MostArticles = None,
     contact: _Contact = None,
-    device: options.Device = "cpu",
-    endpoint: options.EndpointUrl = None,
-    timeout: options.Timeout = Endpoint.timeout,
-    retries: options.Retries = Endpoint.retries,
-    concurrency: options.Concurrency = Endpoint.concurrency,
+    ray: options.RayAddress = None,
+    *,
+    running: options.Running,
 ) -> None:
     """Run all five stages. The model writes the questions too, unless --writer or --questions is given."""
-    runtime = Runtime(device, options.endpoint_of(endpoint, timeout, retries, concurrency))
-    if endpoint and not (writer or judge):
+    runtime = running.runtime()
+    if running.endpoint and not (writer or judge):
         raise InputError("bad_option", "--endpoint is for --writer or --judge. States need a local --model.")
     if pairs and writer:
         raise InputError("bad_option", "Give --questions or --writer, not both.")
@@ -102,10 +104,14 @@ def build(
     if pairs:
         checksum(pairs)
     prompting = _prompt_options(templates, chunk_sizes, chunk_counts, distractors, seed)
-    from groundwire.dataset.answers import AnswerOptions, build_answers, ready_decoder
+    from groundwire.dataset.answers import AnswerOptions, require_states
 
     answering = AnswerOptions(pinned(ModelRef(model)), quantisation, blocks, max_new_tokens, batch_size)
-    ready_decoder(answering, runtime)
+    with _answering_place(ray, running.device) as place:
+        require_states(answering, place)
+    if ray:
+        # --device is then about the cluster, whose driver may have no GPU.
+        runtime = Runtime(endpoint=runtime.endpoint)
     judging = _judge(judge, runtime)
     if not max_articles and ArticleOptions(source).is_api:
         # Twice what the questions need, so that there are others to distract.
@@ -115,10 +121,9 @@ def build(
     if writer or pairs:
         _questions(output, pairs, writer, limit, runtime)
     else:
-        _questions(output, None, model, limit, Runtime(device), quantisation)
+        _questions(output, None, model, limit, Runtime(runtime.device), quantisation)
     build_prompts(output, prompting)
-    with stage_progress("Answering") as advance:
-        failed = build_answers(output, answering, runtime, advance)
+    failed = _answers(output, answering, ray, running.device)
     _labels(output, *judging)
     _report(failed)
     tell(f"Built {output}. Next: groundwire train probe {output} -o PROBE")
@@ -140,23 +145,19 @@ def articles(
 
 
 @app.command()
+@options.grouped
 def questions(
     folder: _Folder,
     pairs: _Pairs = None,
     writer: Annotated[str | None, Option("--writer", "--model", metavar="NAME|DIR", help="A chat model.")] = None,
     limit: _Limit = PAPER_QUESTIONS,
-    device: options.Device = "cpu",
-    endpoint: options.EndpointUrl = None,
-    timeout: options.Timeout = Endpoint.timeout,
-    retries: options.Retries = Endpoint.retries,
-    concurrency: options.Concurrency = Endpoint.concurrency,
+    *,
+    running: options.Running,
 ) -> None:
     """Stage 2: have a chat model write questions and quote their answers, or take them from a file."""
     if bool(pairs) == bool(writer):
         raise InputError("bad_option", "Give either --questions FILE or --writer MODEL.")
-    _questions(
-        folder, pairs, writer, limit, Runtime(device, options.endpoint_of(endpoint, timeout, retries, concurrency))
-    )
+    _questions(folder, pairs, writer, limit, running.runtime())
 
 
 @app.command()
@@ -181,34 +182,30 @@ def answers(
     blocks: _Blocks = _BLOCKS,
     max_new_tokens: options.MaxNewTokens = MAX_NEW_TOKENS,
     batch_size: _BatchSize = _BATCH_SIZE,
-    device: options.Device = "cpu",
+    device: options.ChosenDevice = None,
+    ray: options.RayAddress = None,
 ) -> None:
     """Stage 4: have the model answer, and keep its states for each sentence."""
-    from groundwire.dataset.answers import AnswerOptions, build_answers
+    from groundwire.dataset.answers import AnswerOptions
 
     answering = AnswerOptions(pinned(ModelRef(model)), quantisation, blocks, max_new_tokens, batch_size)
-    with stage_progress("Answering") as advance:
-        failed = build_answers(folder, answering, Runtime(device), advance)
-    _report(failed)
+    _report(_answers(folder, answering, ray, device))
 
 
 @app.command()
+@options.grouped
 def labels(
     folder: _Folder,
     judge: _Judge = None,
-    device: options.Device = "cpu",
-    endpoint: options.EndpointUrl = None,
-    timeout: options.Timeout = Endpoint.timeout,
-    retries: options.Retries = Endpoint.retries,
-    concurrency: options.Concurrency = Endpoint.concurrency,
+    *,
+    running: options.Running,
 ) -> None:
     """Stage 5: have a judge label each sentence."""
-    _labels(
-        folder, *_judge(judge, _judging(judge, device, options.endpoint_of(endpoint, timeout, retries, concurrency)))
-    )
+    _labels(folder, *_judge(judge, _judging(judge, running)))
 
 
 @app.command()
+@options.grouped
 def agreement(
     data: options.LabelledData,
     judge: _Judge = None,
@@ -216,17 +213,14 @@ def agreement(
     split: Annotated[str | None, Option(help="A split's name, or all. By default test, where there is one.")] = None,
     limit: Annotated[int | None, Option(min=1, help="Only about this many rows.")] = None,
     as_json: options.AsJson = False,
-    device: options.Device = "cpu",
-    endpoint: options.EndpointUrl = None,
-    timeout: options.Timeout = Endpoint.timeout,
-    retries: options.Retries = Endpoint.retries,
-    concurrency: options.Concurrency = Endpoint.concurrency,
+    *,
+    running: options.Running,
 ) -> None:
     """Measure a judge against labelled rows: its share of valid replies, and its agreement by sentence."""
     from groundwire.dataset.agreement import agreement as measure
     from groundwire.evaluation.evaluate import choose_split
 
-    runtime = _judging(judge, device, options.endpoint_of(endpoint, timeout, retries, concurrency))
+    runtime = _judging(judge, running)
     rows = [row for row in choose_split(all_good_examples(data), split, "test")[0] if task in (None, row.case.task)]
     seen = frozenset() if judge else saved.load("default").training_contexts
     unseen = [row for row in rows if seen.isdisjoint(fingerprints(row.case.sources()))]
@@ -267,11 +261,11 @@ def _chat(name: str, runtime: Runtime, quantisation: Quantisation = "none") -> t
     return lasting, cache(lambda: runtime.local_chat(model, None, quantisation))
 
 
-def _judging(judge: str | None, device: str, endpoint: Endpoint | None) -> Runtime:
+def _judging(judge: str | None, running: options.Running) -> Runtime:
     """For a command whose only chat model is the judge."""
-    if endpoint and not judge:
+    if running.endpoint and not judge:
         raise InputError("bad_option", "Name the endpoint's model with --judge.")
-    return Runtime(device, endpoint)
+    return running.runtime()
 
 
 def _judge(name: str | None, runtime: Runtime) -> tuple[str, Callable[[], Judge]]:
@@ -299,6 +293,25 @@ def _prompt_options(
         raise InputError("bad_option", "Two templates have the same name.")
     usual = PromptOptions()
     return PromptOptions(chosen, sizes or usual.chunk_sizes, counts or usual.chunk_counts, distractors, seed)
+
+
+@contextmanager
+def _answering_place(ray: str | None, device: str | None) -> Iterator["Runtime | Elsewhere"]:
+    if ray is None:
+        yield Runtime(device or "cpu")
+        return
+    from groundwire.cluster.answering import OnCluster
+    from groundwire.cluster.spread import cluster_at
+
+    with cluster_at(ray, device) as cluster:
+        yield OnCluster(cluster)
+
+
+def _answers(folder: Path, answering: "AnswerOptions", ray: str | None, device: str | None) -> list[Answer]:
+    from groundwire.dataset.answers import build_answers
+
+    with _answering_place(ray, device) as place, stage_progress("Answering") as advance:
+        return build_answers(folder, answering, place, advance)
 
 
 def _labels(folder: Path, name: str, judge: Callable[[], Judge]) -> None:

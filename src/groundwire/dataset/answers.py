@@ -2,9 +2,11 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any, Protocol, TypeVar
 
 from groundwire.dataset.stage import Progress, input_of, writing
 from groundwire.errors import InputError
@@ -33,35 +35,50 @@ class AnswerOptions:
     batch_size: int
 
 
-def ready_decoder(options: AnswerOptions, runtime: Runtime) -> tuple[Decoder, list[Tap]]:
+Result = TypeVar("Result")
+Task = Callable[[AnswerOptions, Runtime], Result]
+"""Work that needs the model."""
+
+
+class Elsewhere(Protocol):
+    """Other machines that hold the model."""
+
+    def run(self, options: AnswerOptions, tasks: Iterable[Task[Result]]) -> Iterator[Result]: ...
+
+
+@dataclass(frozen=True)
+class _Survey:
+    settings: dict[str, Any]
+    lengths: dict[str, int]
+    """In tokens, with the longest answer, for the prompts that fit."""
+    refused: list[Answer]
+    room: int
+
+
+def require_states(options: AnswerOptions, place: Runtime | Elsewhere) -> None:
     """Raises for a model or options that cannot give states."""
-    decoder = runtime.decoder(options.model, options.quantisation)
-    decoder.require_chat_template()
-    return decoder, taps_of(blocks_named(options.blocks, decoder.layout.depth))
+    list(_run(place, options, [partial(_survey, [])]))
 
 
-def build_answers(folder: Path, options: AnswerOptions, runtime: Runtime, progress: Progress) -> list[Answer]:
+def build_answers(folder: Path, options: AnswerOptions, place: Runtime | Elsewhere, progress: Progress) -> list[Answer]:
     """Gives the prompts' rows that have a problem in place of an answer."""
     prompts = list(PROMPTS.finished(folder))
-    decoder, taps = ready_decoder(options, runtime)
-    settings = StateSource.of(decoder, options.model, options.quantisation).model_dump()
-    settings |= {"max_tokens": options.max_tokens, "states": list(map(str, taps)), **input_of(folder, PROMPTS)}
-    settings["numbers"] = str(decoder.model.network.dtype).removeprefix("torch.")
+    (survey,) = _run(place, options, [partial(_survey, prompts)])
+    # Another machine may keep the model's folder under another name.
+    settings = survey.settings | {"model": options.model.name, **input_of(folder, PROMPTS)}
     with writing(folder, ANSWERS, settings) as stage:
-        drafts, refused = {}, []
-        for prompt in (prompt for prompt in prompts if prompt.id not in stage.ids):
-            try:
-                drafts[prompt.id] = Draft(decoder, prompt.messages, options.max_tokens)
-            except InputError as error:
-                refused.append(Answer(id=prompt.id, problem=error.message))
-        if len(refused) == len(prompts):
-            raise InputError("too_large", f"No prompt fits. {refused[0].problem} Lower --max-new-tokens or the chunks.")
-        stage.add(refused)
-        for ids in _batches(prompts, drafts, decoder.cache_tokens(), options.batch_size):
-            progress(len(stage.ids), len(prompts))
-            written = _answers(decoder, {drafts.pop(name): name for name in ids}, taps)
+        if len(survey.refused) == len(prompts):
+            problem = survey.refused[0].problem
+            raise InputError("too_large", f"No prompt fits. {problem} Lower --max-new-tokens or the chunks.")
+        stage.add(survey.refused)
+        pending = [prompt for prompt in prompts if prompt.id not in stage.ids]
+        batches = list(_batches(pending, survey.lengths, survey.room, options.batch_size))
+        progress(len(stage.ids), len(prompts))
+        results = _run(place, options, (partial(_answers, batch) for batch in batches))
+        for batch, written in zip(batches, results, strict=True):
             # Named by its prompts, so that a shard which answers already point to is never written again.
-            stage.add(write_shard(folder, digest(ids).hex()[:16], written))
+            stage.add(write_shard(folder, digest([prompt.id for prompt in batch]).hex()[:16], written))
+            progress(len(stage.ids), len(prompts))
     answers = list(ANSWERS.rows(folder))
     failed = [answer for answer in answers if answer.problem]
     _log.info(
@@ -71,24 +88,48 @@ def build_answers(folder: Path, options: AnswerOptions, runtime: Runtime, progre
     return failed
 
 
-def _batches(prompts: Sequence[Prompt], drafts: dict[str, Draft], room: int, most: int) -> Iterator[list[str]]:
+def _run(place: Runtime | Elsewhere, options: AnswerOptions, tasks: Iterable[Task[Result]]) -> Iterator[Result]:
+    return (task(options, place) for task in tasks) if isinstance(place, Runtime) else place.run(options, tasks)
+
+
+def _ready(options: AnswerOptions, runtime: Runtime) -> tuple[Decoder, list[Tap]]:
+    decoder = runtime.decoder(options.model, options.quantisation)
+    decoder.require_chat_template()
+    return decoder, taps_of(blocks_named(options.blocks, decoder.layout.depth))
+
+
+def _survey(prompts: Sequence[Prompt], options: AnswerOptions, runtime: Runtime) -> _Survey:
+    decoder, taps = _ready(options, runtime)
+    settings = StateSource.of(decoder, options.model, options.quantisation).model_dump()
+    settings |= {"max_tokens": options.max_tokens, "states": list(map(str, taps))}
+    settings["numbers"] = str(decoder.model.network.dtype).removeprefix("torch.")
+    lengths, refused = {}, []
+    for prompt in prompts:
+        try:
+            lengths[prompt.id] = len(Draft(decoder, prompt.messages, options.max_tokens).prompt) + options.max_tokens
+        except InputError as error:
+            refused.append(Answer(id=prompt.id, problem=error.message))
+    return _Survey(settings, lengths, refused, decoder.cache_tokens())
+
+
+def _batches(prompts: Sequence[Prompt], lengths: dict[str, int], room: int, most: int) -> Iterator[list[Prompt]]:
     """By length. The two prompts of a question stay together, since they open alike and that part is read once."""
-    pending = [prompt for prompt in prompts if prompt.id in drafts]
-    lengths = {name: len(draft.prompt) + draft.max_tokens for name, draft in drafts.items()}
     longer: Counter[str] = Counter()
-    for prompt in pending:
+    for prompt in prompts:
         longer[prompt.question] = max(longer[prompt.question], lengths[prompt.id])
-    batch: list[str] = []
-    for prompt in sorted(pending, key=lambda prompt: (longer[prompt.question], prompt.id)):
+    batch: list[Prompt] = []
+    for prompt in sorted(prompts, key=lambda prompt: (longer[prompt.question], prompt.id)):
         if batch and (len(batch) >= most or longer[prompt.question] * (len(batch) + 1) > room):
             yield batch
             batch = []
-        batch.append(prompt.id)
+        batch.append(prompt)
     if batch:
         yield batch
 
 
-def _answers(decoder: Decoder, ids: dict[Draft, str], taps: Sequence[Tap]) -> list[tuple[Answer, States]]:
+def _answers(prompts: Sequence[Prompt], options: AnswerOptions, runtime: Runtime) -> list[tuple[Answer, States]]:
+    decoder, taps = _ready(options, runtime)
+    ids = {Draft(decoder, prompt.messages, options.max_tokens): prompt.id for prompt in prompts}
     finished = list(write_greedily(decoder, list(ids), token_sites(taps)))
     places = [sentence_places(draft.text) for draft, _ in finished]
     states = sentence_states(decoder, [draft.trace(past) for draft, past in finished], places, taps)

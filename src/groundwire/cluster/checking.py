@@ -1,0 +1,119 @@
+"""Check cases on a cluster, with the reports that one process would give."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Literal, overload
+
+from groundwire import saved
+from groundwire.checker import Checker
+from groundwire.cluster.actor import Site
+from groundwire.cluster.spread import cluster_at
+from groundwire.detectors.base import DetectorSettings
+from groundwire.errors import InputError
+from groundwire.limits import Limits, current_limits, set_limits
+from groundwire.models.endpoint import Endpoint
+from groundwire.models.pool import Runtime
+from groundwire.settings import Settings
+from groundwire.types import Case, CheckerStamp, Report, RowError
+
+_BATCH_CASES = {"cpu": 16, "cuda": 64}
+_Batch = list[Case | RowError]
+
+
+@overload
+def check_on_ray(
+    address: str,
+    name: str,
+    settings: Settings,
+    cases: Iterable[Case],
+    *,
+    device: str | None = ...,
+    endpoint: Endpoint | None = ...,
+    errors: Literal["raise"] = ...,
+) -> Generator[Report, None, None]: ...
+
+
+@overload
+def check_on_ray(
+    address: str,
+    name: str,
+    settings: Settings,
+    cases: Iterable[Case | RowError],
+    *,
+    device: str | None = ...,
+    endpoint: Endpoint | None = ...,
+    errors: Literal["report"],
+) -> Generator[Report | RowError, None, None]: ...
+
+
+def check_on_ray(
+    address: str,
+    name: str,
+    settings: Settings,
+    cases: Iterable[Case | RowError],
+    *,
+    device: str | None = None,
+    endpoint: Endpoint | None = None,
+    errors: Literal["raise", "report"] = "raise",
+) -> Generator[Report | RowError, None, None]:
+    """As `Checker.check_many`. The driver loads no model. Close the generator to leave the cluster early."""
+    # A model's folder is a part of the fingerprint, and a node may keep it in another place.
+    stamp = CheckerStamp(name=name, fingerprint=saved.fingerprint(settings))
+    with cluster_at(address, device) as cluster:
+        batches = _batches(cases, _BATCH_CASES[cluster.device])
+        checked = cluster.map(partial(_start, settings, endpoint, current_limits()), batches, _folders(settings))
+        for number, result in enumerate((result for batch in checked for result in batch), 1):
+            if isinstance(result, RowError) and errors == "raise":
+                raise InputError(result.error.code, f"Case {number}: {result.error.message}")
+            yield result.model_copy(update={"checker": stamp}) if isinstance(result, Report) else result
+
+
+def _batches(cases: Iterable[Case | RowError], size: int) -> Iterator[_Batch]:
+    batch: _Batch = []
+    try:
+        for number, case in enumerate(cases, 1):
+            batch.append(case.model_copy(update={"id": str(number)}) if case.id is None else case)
+            if len(batch) == size:
+                yield batch
+                batch = []
+    except Exception:
+        yield from filter(None, [batch])
+        raise
+    yield from filter(None, [batch])
+
+
+def _start(
+    settings: Settings, endpoint: Endpoint | None, limits: Limits, site: Site
+) -> Callable[[_Batch], list[Report | RowError]]:
+    set_limits(**asdict(limits))
+    members = (
+        replace(member, detector=_renamed(member.detector, lambda name: site.folders.get(name, name)))
+        for member in settings.members
+    )
+    checker = Checker("", replace(settings, members=tuple(members)), Runtime(site.device, endpoint))
+    return lambda batch: list(checker.check_many(batch, errors="report"))
+
+
+def _folders(settings: Settings) -> set[str]:
+    names: set[str] = set()
+
+    def note(name: str) -> str:
+        names.add(name)
+        return name
+
+    for member in settings.members:
+        _renamed(member.detector, note)
+    return {name for name in names if Path(name).is_absolute() and Path(name).is_dir()}
+
+
+def _renamed(detector: DetectorSettings, rename: Callable[[str], str]) -> DetectorSettings:
+    """Renames each model that runs in this process. An endpoint's model has a name that only looks like a path."""
+    fields = dict(detector)
+    remote = ("model", "judge" if fields.get("by") == "llm" else "") if detector.uses_endpoint else ()
+    local = [field for field in ("model", "adapter", "judge") if fields.get(field) and field not in remote]
+    changes: dict[str, object] = {field: rename(fields[field]) for field in local}
+    if "models" in fields:
+        changes["models"] = tuple(replace(model, name=rename(model.name)) for model in fields["models"])
+    return detector.model_copy(update=changes)

@@ -1,0 +1,55 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from groundwire import Checker
+from groundwire.cluster import shipping
+from groundwire.formats.dataset_folder import ANSWERS
+from groundwire.formats.state_shards import read_states
+
+
+@pytest.fixture
+def only_on_the_driver(monkeypatch):
+    """The nodes share this disk, so the driver is made to see other contents than they do."""
+    key = shipping._key
+    monkeypatch.setattr(shipping, "_key", lambda folder: key(folder)[::-1])
+    monkeypatch.setattr(shipping, "_CHUNK_BYTES", 200_000)
+
+
+def about(text):
+    return json.loads(text, parse_float=lambda number: pytest.approx(float(number), abs=1e-3))
+
+
+def test_check_gives_the_reports_of_one_process(cluster, call, jsonl, fares, checker):
+    file = jsonl([*fares[:9], "{torn", *fares[9:20]])
+    alone = call("check", file)
+    spread = call("check", file, "--ray", cluster.address)
+    assert list(map(json.loads, spread.stdout.splitlines())) == list(map(about, alone.stdout.splitlines()))
+    assert (spread.returncode, spread.stderr) == (2, alone.stderr)
+
+
+def test_a_saved_checker_takes_its_model_along(cluster, call, jsonl, fares, tiny_model, tmp_path, only_on_the_driver):
+    model = tiny_model()
+    Checker.load(detector="entailment", model=str(model)).save(tmp_path / "checker")
+    command = ["evaluate", jsonl(fares), "--json", "--checker", tmp_path / "checker"]
+    with cluster.worker() as worker:
+        spread = call(*command, "--ray", cluster.address)
+    assert json.loads(spread.stdout) == about(call(*command).stdout)
+    for node in (cluster.head, worker):
+        (copy,) = node.cache.glob(f"shipped/*/{model.name}")
+        assert {f.name: f.read_bytes() for f in copy.iterdir()} == {f.name: f.read_bytes() for f in model.iterdir()}
+
+
+def test_a_dataset_gets_the_answers_of_one_process(cluster, call, built, tiny_writer, tmp_path, only_on_the_driver):
+    alone, spread = built(), tmp_path / "dataset"
+    shutil.copytree(alone, spread, ignore=shutil.ignore_patterns("answers.jsonl", "labels.jsonl", "states"))
+    options = ["--model", tiny_writer(), "--blocks", "all", "--max-new-tokens", 24]
+    done = call("dataset", "answers", spread, *options, "--ray", cluster.address)
+    assert done.returncode == 0, done.stderr
+    assert ANSWERS.record(spread) == ANSWERS.record(alone)
+    answers = list(ANSWERS.rows(spread))
+    assert answers == list(ANSWERS.rows(alone))
+    for tap in ANSWERS.record(alone).settings["states"]:
+        np.testing.assert_allclose(read_states(spread, answers, tap), read_states(alone, answers, tap), atol=1e-4)
