@@ -1,14 +1,20 @@
 """Check, sentence by sentence, whether an LLM's answer is backed by its sources."""
 
-from groundwire.checker import Checker, check
+import os as _os
+
+from groundwire.checker import Checker, acheck, check
 from groundwire.detectors.base import Finding
 from groundwire.errors import GroundwireError, InputError, SetupError
 from groundwire.guard.gate import Step
 from groundwire.guard.generation import generate
+from groundwire.integrations.assertions import assert_grounded
 from groundwire.limits import set_limits
 from groundwire.models.endpoint import Endpoint
 from groundwire.text.claims import Claim
 from groundwire.types import Case, Evidence, Report, RowError, Sentence, Span
+
+# ONNX Runtime would report its use to Microsoft. It reads this when it is imported, which is with the first model.
+_os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "Case",
@@ -25,6 +31,8 @@ __all__ = [
     "SetupError",
     "Span",
     "Step",
+    "acheck",
+    "assert_grounded",
     "check",
     "generate",
     "set_limits",

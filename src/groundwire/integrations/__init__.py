@@ -1,0 +1,1 @@
+"""Thin shells for other frameworks. Each module imports only its own."""
