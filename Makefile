@@ -1,6 +1,8 @@
 PYTHON ?= python3
+# uv makes the two environments that have no torch.
+UV := $(CURDIR)/.venv-uv/bin/uv --quiet --system-certs
 
-.PHONY: demo test lint
+.PHONY: demo test lint test-integrations test-install
 
 # Check the example answers. Installs no torch.
 demo: .venv-demo/installed
@@ -15,6 +17,14 @@ lint: .venv/installed
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
+# LangChain, LlamaIndex, ragas and DeepEval hold the core packages at older versions than the other tests see.
+test-integrations: .venv-integrations/installed
+	.venv-integrations/bin/pytest -p no:cacheprovider tests/integrations/frameworks
+
+# From a wheel and from this repository's git URL, outside the checkout.
+test-install: .venv-uv/installed
+	.venv-uv/bin/python .ci/check_install.py
+
 .venv-demo/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-demo
 	.venv-demo/bin/pip install --quiet --editable .
@@ -22,5 +32,15 @@ lint: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --editable '.[dev]'
+	.venv/bin/pip install --quiet --no-compile --editable '.[dev]'
+	touch $@
+
+.venv-integrations/installed: pyproject.toml .venv-uv/installed
+	$(UV) venv --allow-existing --python .venv-uv/bin/python .venv-integrations
+	$(UV) pip install --python .venv-integrations --editable '.[deepeval,langchain,llama-index,ragas]' hypothesis pytest
+	touch $@
+
+.venv-uv/installed:
+	$(PYTHON) -m venv .venv-uv
+	.venv-uv/bin/pip install --quiet 'uv>=0.13'
 	touch $@
