@@ -19,6 +19,7 @@ from groundwire.cli.experiments import experiments
 from groundwire.cli.generate import generate
 from groundwire.cli.label import label
 from groundwire.cli.probe import probe
+from groundwire.cli.serve import serve
 from groundwire.cli.train import reference, verifier
 from groundwire.cli.tune import entailment, llm
 from groundwire.errors import InputError, SetupError
@@ -29,6 +30,7 @@ app.command()(evaluate)
 app.command()(calibrate)
 app.command()(label)
 app.command()(generate)
+app.command()(serve)
 app.command()(experiments)
 train = typer.Typer(no_args_is_help=True, help="Fit a detector on labelled rows.")
 train.command()(verifier)

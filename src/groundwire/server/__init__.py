@@ -1,0 +1,1 @@
+"""The HTTP server: checks, the guard for chat completions, and the page."""

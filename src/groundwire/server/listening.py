@@ -1,0 +1,44 @@
+"""Take a port, and serve on it until told to stop."""
+
+import signal
+import socket
+from collections.abc import Callable
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from groundwire.errors import SetupError
+
+
+def bound(host: str, port: int) -> socket.socket:
+    """It does not listen yet, so clients are refused rather than kept waiting while the model loads."""
+    try:
+        family, kind, protocol, _, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+        taken = socket.socket(family, kind, protocol)
+        taken.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        taken.bind(address)
+    except (OSError, UnicodeError) as error:
+        raise SetupError("cannot_listen", f"Cannot listen on {host}, port {port}: {error}.") from None
+    return taken
+
+
+def url_of(taken: socket.socket) -> str:
+    host, port, *_ = taken.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def server_of(app: ASGIApp) -> uvicorn.Server:
+    """It keeps no access log, since a URL can hold a user's text."""
+    # A client that reuses a connection just as the server drops it gets an error, so the server waits the longer.
+    config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_keep_alive=75, ws="none")
+    return uvicorn.Server(config)
+
+
+def serve_until_stopped(app: ASGIApp, taken: socket.socket, on_listening: Callable[[], None]) -> None:
+    server = server_of(app)
+    # uvicorn finishes what is in flight and then raises the signal again, which would end the process with a failure.
+    for stopping in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stopping, server.handle_exit)
+    taken.listen()
+    on_listening()
+    server.run([taken])

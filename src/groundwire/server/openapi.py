@@ -1,0 +1,42 @@
+"""Describe routes in OpenAPI. They parse their own bodies, off the event loop, so FastAPI cannot."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import BaseModel, TypeAdapter
+
+from groundwire.types import Problem
+
+_ERRORS = {
+    401: "The API key is missing or wrong.",
+    403: "The request comes from another site, or names another host.",
+    413: "The body, or a part of it, is over a limit.",
+    422: "The body is not what the route takes.",
+    429: "The queue is full. Retry-After says when to try again.",
+    500: "The checker failed.",
+}
+
+
+class Error(BaseModel):
+    error: Problem
+
+
+def described(takes: Any, gives: Any, example: dict[str, Any]) -> dict[str, Any]:
+    """A route's keywords. The schemas in `takes` wait under `$defs` until `complete_schema` moves them."""
+    schema = TypeAdapter(takes).json_schema(ref_template="#/components/schemas/{model}")
+    body = {"required": True, "content": {"application/json": {"schema": schema, "example": example}}}
+    errors = {status: {"model": Error, "description": meaning} for status, meaning in _ERRORS.items()}
+    return {"response_model": gives, "responses": errors, "openapi_extra": {"requestBody": body}}
+
+
+def complete_schema(app: FastAPI, *, has_key: bool) -> None:
+    document = app.openapi()
+    components = document["components"]
+    for operation in (operation for path in document["paths"].values() for operation in path.values()):
+        if body := operation.get("requestBody"):
+            components["schemas"] |= body["content"]["application/json"]["schema"].pop("$defs", {})
+    if has_key:
+        components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        document["security"] = [{"key": []}]
+        document["paths"]["/health"]["get"]["security"] = []
+    app.openapi = lambda: document  # type: ignore[method-assign]
