@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import threading
+from dataclasses import asdict
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -11,6 +12,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from groundwire import Checker, cli
+from groundwire.limits import set_limits
 from groundwire.models.graph_cache import cache_root
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -116,6 +118,19 @@ def own_replies(tmp_path, monkeypatch):
     """No test sees another's cached replies, or the developer's key."""
     monkeypatch.setattr("groundwire.models.chat.cache_root", lambda: tmp_path / "replies")
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def own_ledgers(tmp_path_factory, monkeypatch):
+    monkeypatch.setattr("groundwire.formats.ledger.cache_root", lambda: tmp_path_factory.getbasetemp() / "ledgers")
+
+
+@pytest.fixture
+def limits():
+    """Gives `set_limits`, and undoes it."""
+    former = set_limits()
+    yield set_limits
+    set_limits(**asdict(former))
 
 
 @pytest.fixture

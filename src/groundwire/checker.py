@@ -13,6 +13,9 @@ from groundwire.choose import choose
 from groundwire.decide import Examined, decide_report, decide_sentences
 from groundwire.detectors.base import Detector
 from groundwire.errors import InputError
+from groundwire.formats.cases import python_cases
+from groundwire.formats.messages import with_role_warnings
+from groundwire.formats.rules import Rules, mapped_columns
 from groundwire.models.endpoint import Endpoint
 from groundwire.models.pool import Runtime
 from groundwire.panel import Findings, Panel
@@ -22,6 +25,8 @@ from groundwire.text.context import Context
 from groundwire.text.sentences import Range
 from groundwire.types import Case, CheckerStamp, Report, RowError
 
+Cases = Iterable[Any] | PathLike[str]
+Columns = Mapping[str, str | Sequence[str]] | None
 _BATCH_CLAIMS = 128
 _BATCH_CASES = 64
 _BATCH_UNITS = 50_000
@@ -81,26 +86,30 @@ class Checker:
 
     @overload
     def check_many(
-        self, cases: Iterable[Case | Mapping[str, Any]], *, errors: Literal["raise"] = ...
+        self, cases: Cases, *, errors: Literal["raise"] = ..., columns: Columns = ...
     ) -> Iterator[Report]: ...
 
     @overload
     def check_many(
-        self, cases: Iterable[Case | Mapping[str, Any] | RowError], *, errors: Literal["report"]
+        self, cases: Cases, *, errors: Literal["report"], columns: Columns = ...
     ) -> Iterator[Report | RowError]: ...
 
     def check_many(
-        self, cases: Iterable[Case | Mapping[str, Any] | RowError], *, errors: Literal["raise", "report"] = "raise"
+        self, cases: Cases, *, errors: Literal["raise", "report"] = "raise", columns: Columns = None
     ) -> Iterator[Report | RowError]:
         """Check cases lazily and in order, in shared batches.
 
+        They may be Cases, mappings, a data frame, a Hugging Face dataset or a file's path. Where their columns are of
+        no known schema, `columns` names them, as in `{"answer": "reply"}`.
         A bad case raises once the reports before it are out. With `errors="report"`, a RowError takes its place.
         """
         if errors not in ("raise", "report"):
             raise InputError("bad_option", f'`errors` is "raise" or "report", not {errors!r}.')
-        for batch in _batches(_jobs(cases, errors, self._settings)):
+        read = python_cases(cases, self._settings.needs_context, Rules(mapped_columns(columns or {})))
+        for batch in _batches(_jobs(read, errors, self._settings)):
             examined = iter(self._examine([job for job in batch if isinstance(job, Examined)]))
-            yield from (self._report(next(examined)) if isinstance(job, Examined) else job for job in batch)
+            for job in batch:
+                yield with_role_warnings(self._report(next(examined)), job.case) if isinstance(job, Examined) else job
 
     def _report(self, item: Examined) -> Report:
         return decide_report(item, self._settings, self._stamp)
@@ -178,20 +187,26 @@ def _job(case: Case, default_id: str, settings: Settings, context: Context | Non
     return Examined(default_id if case.id is None else case.id, case, context, statements(case, context, settings.unit))
 
 
-def _jobs(cases: Iterable[object], errors: str, settings: Settings) -> Iterator[Examined | RowError]:
-    for number, given in enumerate(cases, 1):
+def _jobs(cases: Iterable[Case | RowError], errors: str, settings: Settings) -> Iterator[Examined | RowError]:
+    # Rows about one long document come together, and it is read once for them all.
+    spelling, context = "", None
+    for number, case in enumerate(cases, 1):
+        if isinstance(case, RowError):
+            if errors == "raise":
+                raise InputError(case.error.code, case.error.message)
+            yield case
+            continue
         try:
-            if isinstance(given, RowError):
-                yield given
-            elif isinstance(given, Case) or (isinstance(given, Mapping) and all(type(key) is str for key in given)):
-                yield _job(given if isinstance(given, Case) else Case(**given), str(number), settings)
-            else:
-                raise InputError("bad_row", f"expected a Case or a mapping of field names, got {type(given).__name__}.")
+            # Compared as text, since in Python true equals 1.
+            is_same = case.context is not None and repr(case.context) == spelling
+            job = _job(case, str(number), settings, context if is_same else None)
         except InputError as error:
             if errors == "raise":
                 raise InputError(error.code, f"Case {number}: {error.message}") from None
-            given_id = given.get("id") if isinstance(given, Mapping) else getattr(given, "id", None)
-            yield RowError.of(str(number if given_id is None else given_id), error)
+            yield RowError.of(str(number) if case.id is None else case.id, error)
+        else:
+            spelling, context = spelling if is_same else repr(case.context), job.context
+            yield job
 
 
 def _batches(jobs: Iterator[Examined | RowError]) -> Iterator[list[Examined | RowError]]:

@@ -28,7 +28,7 @@ def test_the_demo(call):
     assert done.returncode == 0
     assert re.search("«[^»]*60", done.stdout)
     assert "[KB-4] Bikes can be returned within 30 days" in done.stdout
-    assert done.stderr == "5 rows: 3 hallucinated, 1 grounded, 1 abstained\n"
+    assert done.stderr.splitlines()[1:] == ["5 rows: 3 hallucinated, 1 grounded, 1 abstained"]
 
 
 def test_one_answer_with_several_sources_offline(run):

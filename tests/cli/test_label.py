@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from groundwire.formats.cases import read_examples
+
 ROWS = [{"answer": f"Row {n}.", "context": "Text.", "team": n} for n in range(6)]
 
 
@@ -83,3 +85,11 @@ def test_resume_takes_more_reply_tokens_and_counts_its_own_rows(label, endpoint,
     )
     assert label(rows, server).returncode == 3
     assert "m labelled 1 rows.\nValid replies: 5 of 5" in label(rows, server, "--resume", "--reply-tokens", 99).stderr
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "csv", "xlsx"])
+def test_a_table_is_labelled_in_its_own_direction(call, endpoint, tmp_path, kind):
+    (tmp_path / "in.csv").write_text("claim;doc;label\nRow 1.;['A.', 'B.'];\nRow 2.;C.;1\n")
+    out, server = tmp_path / f"out.{kind}", endpoint(lambda _: "No")
+    assert call("label", tmp_path / "in.csv", "-o", out, "--model", "m", "--endpoint", server.url).returncode == 0
+    assert [(row.case.context, row.label) for row in read_examples(out)] == [(["A.", "B."], 1), (["C."], 0)]

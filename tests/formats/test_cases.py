@@ -41,6 +41,7 @@ def test_one_indented_object_is_one_case(tmp_path):
     [
         ('{"answer": "A.", "context": ["B."', "bad_json", "not valid JSON"),
         ('{"answer": "A.",', "bad_json", "not valid JSON"),
+        ('{"answer": "A.", "context": "B.", "answer": "C."}', "bad_json", "'answer' stands twice"),
         ('["A."]', "bad_row", "must be a JSON object"),
         ('{"response": "A.", "context": "B."}', "missing_field", "`answer` is missing. The row has: response, context"),
         ('{"answer": "A."}', "missing_field", "`context` is missing"),
@@ -66,11 +67,10 @@ def test_a_bad_row_names_file_row_and_cause_and_spoils_no_other(jsonl, position,
 
 
 def test_a_line_in_another_encoding_is_refused_not_misread(tmp_path):
-    (tmp_path / "rows").write_bytes(
-        '{"answer": "Café", "context": ""}\n{"answer": "Tea", "context": ""}'.encode("cp1252")
-    )
-    bad, good = read_cases(tmp_path / "rows")
-    assert (bad.error.code, good.answer) == ("bad_encoding", "Tea")
+    line = '{"answer": "Café", "context": ""}\n'
+    (tmp_path / "rows").write_bytes(line.encode() + line.encode("cp1252") + line.encode())
+    first, bad, last = read_cases(tmp_path / "rows")
+    assert (first.answer, bad.error.code, last.answer) == ("Café", "bad_encoding", "Café")
 
 
 def test_a_broken_document_names_its_line(tmp_path):

@@ -9,14 +9,11 @@ from typer import Option, echo
 
 from groundwire import saved
 from groundwire.checker import Checker, examine
-from groundwire.choose import choose
 from groundwire.cli import options
 from groundwire.cli.console import tell, tell_saved, tracked
 from groundwire.cli.labelled import training_examples
 from groundwire.errors import InputError
 from groundwire.formats.cases import usual_unit
-from groundwire.models.endpoint import Endpoint
-from groundwire.models.pool import Runtime
 from groundwire.settings import Settings
 from groundwire.text.context import fingerprints
 from groundwire.types import Example
@@ -35,13 +32,10 @@ class Best(StrEnum):
     accuracy = "accuracy"
 
 
+@options.grouped
 def calibrate(
     data: options.LabelledData,
     output: options.OutputFolder,
-    checker: options.CheckerName = "default",
-    detectors: options.Detectors = None,
-    models: options.Models = None,
-    unit: options.JudgedUnit = None,
     method: Annotated[Method, Option(help="paper is piecewise calibration with accuracy weights.")] = Method.fitted,
     per_task: Annotated[bool, Option("--per-task", help="Fit an ensemble for each task with enough rows.")] = False,
     best: Annotated[Best | None, Option(help="What the threshold maximises. By default f1.")] = None,
@@ -51,11 +45,9 @@ def calibrate(
     recall: Annotated[float | None, Option(metavar="RATE", help="Or flag at least this share of the others.")] = None,
     split: options.TrainingSplit = None,
     as_json: options.AsJson = False,
-    device: options.Device = "cpu",
-    endpoint: options.EndpointUrl = None,
-    timeout: options.Timeout = Endpoint.timeout,
-    retries: options.Retries = Endpoint.retries,
-    concurrency: options.Concurrency = Endpoint.concurrency,
+    *,
+    checking: options.Detecting,
+    reading: options.Reading,
 ) -> None:
     """Fit each detector's calibration, their weights and the threshold on your labels."""
     from groundwire.evaluation.tables import comparison_table, headline
@@ -63,16 +55,9 @@ def calibrate(
 
     recipe = _recipe(method, best, false_alarms, recall, per_task)
     saved.check_destination(output)
-    runtime = Runtime(device, options.endpoint_of(endpoint, timeout, retries, concurrency), keep_readings=True)
-    name, start = choose(
-        checker,
-        detectors or (),
-        models or (),
-        unit=unit,
-        usual_unit=lambda: usual_unit(data),
-        has_endpoint=bool(endpoint),
-    )
-    examples = training_examples(data, split, start.needs_context)
+    runtime, rules = checking.runtime(keep_readings=True), reading.rules()
+    name, start = checking.choose(lambda: usual_unit(data, rules))
+    examples = training_examples(data, split, start.needs_context, rules)
     if per_task and not any(example.case.task for example in examples):
         raise InputError("bad_option", "--per-task needs rows with a `task`, and these have none.")
     default = saved.load("default")

@@ -1,90 +1,109 @@
 """`groundwire check`."""
 
-import json
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import sys
+from collections import Counter, deque
+from collections.abc import Iterator
 from enum import StrEnum
-from itertools import chain, repeat
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated
 
-from rich.console import Console
 from typer import Argument, Exit, Option
 
-from groundwire.checker import Checker
-from groundwire.choose import choose
+from groundwire import saved
 from groundwire.cli import options
 from groundwire.cli.console import messages, progress, tell
-from groundwire.cli.output import destination, refuse_overwrite
+from groundwire.cli.output import kind_by_suffix, named_file, refuse_overwrite
+from groundwire.cli.report_file import ReportFile
+from groundwire.cli.running import results_of
 from groundwire.errors import InputError
-from groundwire.formats.cases import read_cases, usual_unit
-from groundwire.formats.json_rows import at_least_one, count_rows
-from groundwire.formats.shroom import submission_entry
-from groundwire.formats.terminal import render, summary
-from groundwire.models.endpoint import Endpoint
-from groundwire.models.pool import Runtime
+from groundwire.formats import layouts
+from groundwire.formats.cases import Interpreter, usual_unit
+from groundwire.formats.ledger import file_digest
+from groundwire.formats.results import own_columns
+from groundwire.formats.row import Row
+from groundwire.formats.rows import at_least_one, can_be_reread, count_rows, only_parquet, read_rows, survey
+from groundwire.formats.rules import Rules
+from groundwire.formats.table_files import DELIMITERS, require_writer
+from groundwire.formats.terminal import summary
+from groundwire.models.store import digest
 from groundwire.settings import Settings
-from groundwire.types import Case, Report, RowError
+from groundwire.types import Case, RowError
 
 
 class Format(StrEnum):
     table = "table"
     jsonl = "jsonl"
+    csv = "csv"
+    tsv = "tsv"
+    xlsx = "xlsx"
+    parquet = "parquet"
+    html = "html"
     shroom = "shroom"
 
 
+@options.grouped
 def check(
-    file: Annotated[Path | None, Argument(help="Cases in JSON Lines or JSON, or - for standard input.")] = None,
+    files: Annotated[list[Path] | None, Argument(help=f"{options.FILE_KINDS}, or - for standard input.")] = None,
     answer: Annotated[str | None, Option(help="One answer to check, in place of a file.")] = None,
     context: Annotated[list[str] | None, Option(help="Its sources: one text or several.")] = None,
+    context_files: options.ContextFiles = None,
     question: Annotated[str | None, Option(help="The question that it answers.")] = None,
-    layout: Annotated[Format | None, Option("--format", help="By default table on a terminal, and else jsonl.")] = None,
+    kind: Annotated[
+        Format | None, Option("--format", help="By default as -o ends; else table on a terminal, and jsonl elsewhere.")
+    ] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="Write the reports to this file.")] = None,
-    checker: options.CheckerName = "default",
-    detectors: options.Detectors = None,
-    models: options.Models = None,
-    threshold: options.Threshold = None,
-    unit: options.JudgedUnit = None,
-    device: options.Device = "cpu",
-    endpoint: options.EndpointUrl = None,
-    timeout: options.Timeout = Endpoint.timeout,
-    retries: options.Retries = Endpoint.retries,
-    concurrency: options.Concurrency = Endpoint.concurrency,
+    keep_columns: Annotated[
+        bool, Option("--keep-columns", help="In jsonl, add each report to its whole row, as the tables do.")
+    ] = False,
+    resume: Annotated[bool, Option("--resume", help="Keep the reports that the output has, and do the rest.")] = False,
     fail_above: Annotated[
         float | None, Option(metavar="RATE", help="Exit with 1 above this share of hallucinated or incomplete rows.")
     ] = None,
+    ray: options.RayAddress = None,
+    *,
+    checking: options.Checking,
+    reading: options.Reading,
 ) -> None:
     """Say which sentences of each answer its sources do not back."""
     if fail_above is not None and not 0 <= fail_above <= 1:
         raise InputError("bad_option", f"--fail-above is a share from 0 to 1, not {fail_above}.")
-    output = None if str(output) == "-" else output
-    runtime = Runtime(device, options.endpoint_of(endpoint, timeout, retries, concurrency))
-    name, settings = choose(
-        checker,
-        detectors or (),
-        models or (),
-        threshold=threshold,
-        unit=unit,
-        usual_unit=lambda: usual_unit(file),
-        has_endpoint=bool(endpoint),
-    )
-    cases = _cases(file, answer, context, question, settings)
-    if file and output:
-        refuse_overwrite(file, output)
-    loaded = Checker(name, settings, runtime)
-    outcomes: Counter[str] = Counter()
-    with destination(output) as stream:
-        layout = layout or (Format.table if stream.isatty() else Format.jsonl)
+    files, output, rules = files or [], named_file(output), reading.rules(context_files)
+    refuse_overwrite([*files, *(context_files or [])], output)
+    kind = _format(kind, output)
+    name, settings = checking.choose(lambda: usual_unit(files, rules))
+    first = next(rows := _rows(files, answer, context, question, settings, rules))
+    rows = chain([first], rows)
+
+    def run() -> dict[str, str]:
+        inputs = [file_digest(file) for file in files if can_be_reread(file) and file.is_file()]
+        return {
+            "input": digest([inputs, rules.shared_sources]).hex(),
+            "checker": f"{name} {saved.fingerprint(settings)}",
+            "format": f"{kind}{' with columns' * keep_columns}",
+            "way to read rows": digest([rules.columns, rules.source_roles]).hex(),
+        }
+
+    report = ReportFile(output, _layout(kind, output, first, files, rules, keep_columns=keep_columns), run)
+    if not resume or report.resume(rows):
         # Reports on the terminal are their own progress, and a bar would be drawn over them.
-        bar = progress("Checking", count_rows(file) if file else 1, shown=not stream.isatty())
-        with _writer(stream, layout) as write, bar as advance:
-            for result in loaded.check_many(cases, errors="report"):
-                write(result)
-                outcomes["error" if isinstance(result, RowError) else result.verdict] += 1
-                if isinstance(result, RowError) and not (stream.isatty() and layout is Format.table):
+        is_shown = output is None and sys.stdout.isatty()
+        read, total = deque[tuple[Row, Case | RowError]](), partial(count_rows, files, rules) if files else 1
+        with (
+            results_of(_cases(rows, rules, settings, read), name, settings, checking, ray) as results,
+            report.writing() as write,
+            progress("Checking", total, report.outcomes.total(), shown=not is_shown) as advance,
+        ):
+            for result in results:
+                write(*read.popleft(), result)
+                if isinstance(result, RowError) and not (is_shown and kind is Format.table):
                     tell(f"error: {result.error.message}", "red")
                 advance(1)
+    _conclude(report.outcomes, fail_above)
+
+
+def _conclude(outcomes: Counter[str], fail_above: float | None) -> None:
     messages.print(summary(outcomes), soft_wrap=True)
     if outcomes["error"]:
         raise Exit(2)
@@ -92,30 +111,60 @@ def check(
         raise Exit(1)
 
 
-def _cases(
-    file: Path | None, answer: str | None, context: list[str] | None, question: str | None, settings: Settings
-) -> Iterator[Case | RowError]:
+def _rows(
+    files: list[Path],
+    answer: str | None,
+    context: list[str] | None,
+    question: str | None,
+    settings: Settings,
+    rules: Rules,
+) -> Iterator[Row]:
     """Reads the first row at once, so that a wrong file is refused before the model loads."""
-    if file is None:
-        if answer is None or (not context and settings.needs_context(Case(answer))):
-            raise InputError("bad_option", "Give a FILE, - for standard input, or both --answer and --context.")
-        return iter([Case(answer, context or None, question)])
-    if answer is not None or context or question is not None:
+    if files and (answer is not None or context or question is not None):
         raise InputError("bad_option", "Give either a FILE or --answer with --context, not both.")
-    return at_least_one(read_cases(file, settings.needs_context), file)
+    if files:
+        return at_least_one(read_rows(files, rules), files)
+    if answer is None or (not (context or rules.shared_sources) and settings.needs_context(Case(answer))):
+        raise InputError("bad_option", "Give a FILE, - for standard input, or both --answer and --context.")
+    case = Case(answer, context or None, question)
+    return iter([Row(1, "", case.model_dump(exclude_defaults=True))])
 
 
-@contextmanager
-def _writer(stream: TextIO, layout: Format) -> Iterator[Callable[[Report | RowError], object]]:
-    if layout is Format.table:
-        console = Console(file=stream, highlight=False, width=None if stream.isatty() else 120)
-        coloured = console.color_system is not None and not console.no_color
-        yield lambda result: console.print(render(result, coloured=coloured))
-    elif layout is Format.shroom:
-        openings = chain(["["], repeat(","))
-        yield lambda result: stream.write(f"{next(openings)}\n{json.dumps(submission_entry(result))}")
-        stream.write("\n]\n")
-    else:
-        # Escaped, no text can act on a terminal or be refused by its encoding.
-        escaped = stream.isatty() or stream.encoding.lower() != "utf-8"
-        yield lambda result: print(result.model_dump_json(ensure_ascii=escaped), file=stream, flush=True)
+def _cases(
+    rows: Iterator[Row], rules: Rules, settings: Settings, read: deque[tuple[Row, Case | RowError]]
+) -> Iterator[Case | RowError]:
+    """Each also waits in `read`, with its row, until its result is out."""
+    interpreter = Interpreter(rules)
+    for row in rows:
+        read.append((row, case := interpreter.case(row, settings.needs_context)))
+        yield case
+
+
+def _format(given: Format | None, output: Path | None) -> Format:
+    is_shown = output is None and sys.stdout.isatty()
+    usual = Format.table if is_shown else Format.jsonl
+    kind = given or {"htm": Format.html, **Format.__members__}.get(kind_by_suffix(output) if output else "", usual)
+    if is_shown and kind in (Format.xlsx, Format.parquet):
+        raise InputError("bad_option", f"A terminal cannot show {kind}. Name a file with -o.")
+    require_writer(kind)
+    return kind
+
+
+def _layout(
+    kind: Format,
+    output: Path | None,
+    first: Row,
+    files: list[Path],
+    rules: Rules,
+    *,
+    keep_columns: bool,
+) -> layouts.Layout:
+    stream = None if output else sys.stdout
+    if kind in DELIMITERS:
+        columns = found.columns if (found := survey(files, rules) if files else None) else list(own_columns(first))
+        return layouts.Delimited(kind, stream, columns, may_grow=bool(files) and not found)
+    if kind is Format.jsonl:
+        return layouts.JsonLines(stream, keep_columns=keep_columns)
+    if kind is Format.table:
+        return layouts.Terminal(stream)
+    return layouts.Submission() if kind is Format.shroom else layouts.Gathered(kind, only_parquet(files))

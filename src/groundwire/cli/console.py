@@ -4,6 +4,8 @@ import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
+from functools import cache
 from pathlib import Path
 from time import monotonic
 from typing import TypeVar
@@ -17,6 +19,7 @@ from groundwire.settings import Settings
 
 messages = Console(stderr=True, highlight=False)
 Item = TypeVar("Item")
+_LOG_SECONDS = 60
 
 
 def tell(message: str, style: str = "") -> None:
@@ -29,13 +32,26 @@ class MessageHandler(logging.Handler):
 
 
 @contextmanager
-def progress(label: str, total: int | None, *, shown: bool = True) -> Iterator[Callable[[int], None]]:
-    """Gives a function that advances the bar. There is a bar only where standard error is a terminal."""
+def progress(
+    label: str, total: int | Callable[[], int | None] | None, done: int = 0, *, shown: bool = True
+) -> Iterator[Callable[[int], None]]:
+    """Gives a function that advances the bar. A log gets a line a minute instead, and only then is `total` called."""
     columns = (label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
-    hidden = not (shown and sys.stderr.isatty())
+    hidden, counted = not (shown and sys.stderr.isatty()), cache(total) if callable(total) else lambda: total
     with Progress(*columns, console=messages, transient=True, disable=hidden, redirect_stdout=False) as bar:
-        task = bar.add_task(label, total=total)
-        yield lambda count: bar.advance(task, count)
+        task = bar.add_task(label, total=None if hidden else counted(), completed=done)
+        began = told = monotonic()
+
+        def advance(count: int) -> None:
+            nonlocal told
+            bar.advance(task, count)
+            if shown and hidden and monotonic() - told >= _LOG_SECONDS:
+                now, seconds, whole = int(bar.tasks[0].completed), monotonic() - began, counted()
+                left = timedelta(seconds=round(seconds / max(1, now - done) * max(0, (whole or 0) - now)))
+                tell(f"{label}: {now:,}{f' of {whole:,}, {left} left' if whole else ''}")
+                told = monotonic()
+
+        yield advance
 
 
 @contextmanager
@@ -48,7 +64,7 @@ def stage_progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
         def update(done: int, total: int | None) -> None:
             nonlocal told
             bar.update(task, completed=done, total=total)
-            if bar.disable and monotonic() - told >= 60:
+            if bar.disable and monotonic() - told >= _LOG_SECONDS:
                 tell(f"{label}: {done:,}{f' of {total:,}' if total else ''}")
                 told = monotonic()
 

@@ -1,22 +1,23 @@
 """`groundwire evaluate`."""
 
 import json
+from collections.abc import Iterable
 from enum import StrEnum
+from pathlib import Path
 from random import Random
 from typing import Annotated
 
 from rich.console import Console
 from typer import Exit, Option, echo
 
-from groundwire.checker import Checker
-from groundwire.choose import choose
 from groundwire.cli import options
 from groundwire.cli.console import tell, tracked
 from groundwire.cli.labelled import good_examples
+from groundwire.cli.output import refuse_overwrite
+from groundwire.cli.running import results_of
 from groundwire.errors import InputError
 from groundwire.formats.cases import usual_unit
-from groundwire.models.endpoint import Endpoint
-from groundwire.models.pool import Runtime
+from groundwire.types import Example, Report, RowError
 
 _MOST_SLICES = 100
 
@@ -26,6 +27,7 @@ class Level(StrEnum):
     sentence = "sentence"
 
 
+@options.grouped
 def evaluate(
     data: options.LabelledData,
     as_json: options.AsJson = False,
@@ -35,33 +37,27 @@ def evaluate(
         str | None, Option(metavar="COLUMN", help="Figures for each value of this. By default task.")
     ] = None,
     limit: Annotated[int | None, Option(min=1, help="Score a fixed random sample of this many rows.")] = None,
-    checker: options.CheckerName = "default",
-    detectors: options.Detectors = None,
-    models: options.Models = None,
-    threshold: options.Threshold = None,
-    unit: options.JudgedUnit = None,
-    device: options.Device = "cpu",
-    endpoint: options.EndpointUrl = None,
-    timeout: options.Timeout = Endpoint.timeout,
-    retries: options.Retries = Endpoint.retries,
-    concurrency: options.Concurrency = Endpoint.concurrency,
+    plots: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw ROC and reliability plots in this .png, .svg or .pdf file.")
+    ] = None,
+    ray: options.RayAddress = None,
+    *,
+    checking: options.Checking,
+    reading: options.Reading,
 ) -> None:
     """Measure a checker against gold labels, beside trivial baselines."""
     # SciPy takes a second to import, which `check` should not pay.
     from groundwire.evaluation import evaluate as evaluation
     from groundwire.evaluation.tables import evaluation_tables
 
-    runtime = Runtime(device, options.endpoint_of(endpoint, timeout, retries, concurrency))
-    name, settings = choose(
-        checker,
-        detectors or (),
-        models or (),
-        threshold=threshold,
-        unit=unit,
-        usual_unit=lambda: usual_unit(data),
-        has_endpoint=bool(endpoint),
-    )
-    examples, bad = good_examples(data, settings.needs_context)
+    if plots:
+        from groundwire.evaluation.plots import check_destination, plot_evaluation
+
+        check_destination(plots)
+        refuse_overwrite(data, plots)
+    rules = reading.rules()
+    name, settings = checking.choose(lambda: usual_unit(data, rules))
+    examples, bad = good_examples(data, settings.needs_context, rules)
     examples, split = evaluation.choose_split(examples, split, "test")
     if limit and limit < len(examples):
         examples = Random(0).sample(examples, limit)
@@ -71,9 +67,9 @@ def evaluate(
         )
     if level is Level.sentence and all(example.spans is None for example in examples):
         raise InputError("bad_option", "--level sentence needs rows with `spans`, and these have none.")
-    loaded = Checker(name, settings, runtime)
-    reports = tracked(loaded.check_many(example.case for example in examples), "Checking", len(examples))
-    scored = list(zip(examples, reports, strict=True))
+    with results_of((example.case for example in examples), name, settings, checking, ray) as results:
+        scored = _scored(examples, tracked(results, "Checking", len(examples)))
+    bad += len(examples) - len(scored)
     figures = evaluation.evaluate(scored, settings.training_contexts, level=level.value, slice_by=slice_by or "task")
     result = {"split": split, "checker": scored[0][1].checker.model_dump(), "n_errors": bad, **figures}
     if as_json:
@@ -81,6 +77,9 @@ def evaluate(
     else:
         Console(highlight=False).print(*evaluation_tables(result))
         tell(f"{len(scored):,} rows{f' of the split {split}' if split else ''}; {result['n_unchecked']:,} unchecked.")
+    if plots:
+        plot_evaluation(scored, plots, slice_by=slice_by or "task")
+        tell(f"Wrote {plots}.")
     if seen := result["training_overlap"]["rows"]:
         tell(
             f"warning: {seen:,} of {len(scored):,} rows have a source that this checker was fitted on, "
@@ -89,3 +88,15 @@ def evaluate(
         )
     if bad:
         raise Exit(2)
+
+
+def _scored(examples: list[Example], results: Iterable[Report | RowError]) -> list[tuple[Example, Report]]:
+    scored = []
+    for example, result in zip(examples, results, strict=True):
+        if isinstance(result, RowError):
+            tell(f"error: the row with id {result.id}: {result.error.message}", "red")
+        else:
+            scored.append((example, result))
+    if not scored:
+        raise InputError("no_rows", "No row could be checked.")
+    return scored

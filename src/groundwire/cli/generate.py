@@ -13,11 +13,13 @@ from groundwire.checker import Checker
 from groundwire.choose import choose
 from groundwire.cli import options
 from groundwire.cli.console import tell
-from groundwire.cli.output import destination, refuse_overwrite
+from groundwire.cli.output import destination, named_file, refuse_overwrite
 from groundwire.detectors.probe import ProbeSettings
 from groundwire.errors import InputError
-from groundwire.formats.cases import case_of, row_id
-from groundwire.formats.json_rows import Row, at_least_one, read_rows
+from groundwire.formats.cases import Interpreter
+from groundwire.formats.row import Row
+from groundwire.formats.rows import at_least_one, read_rows
+from groundwire.formats.rules import Rules
 from groundwire.formats.terminal import printable
 from groundwire.guard.gate import FALLBACK, OnFlag, Step
 from groundwire.guard.generation import MAX_NEW_TOKENS, RETRIES, GuardedModel, Writing
@@ -30,10 +32,14 @@ from groundwire.types import Case, RowError
 _DONE = {"pass": "passed", "annotate": "marked", "drop": "dropped", "abstain": "withheld", "resample": "written anew"}
 
 
+@options.grouped
 def generate(
-    file: Annotated[Path | None, Argument(help="Rows with a question and a context, or - for standard input.")] = None,
+    files: Annotated[
+        list[Path] | None, Argument(help="Rows with a question and a context, or - for standard input.")
+    ] = None,
     question: Annotated[str | None, Option(help="One question, in place of a file.")] = None,
     context: Annotated[list[str] | None, Option(help="Its sources: one text or several.")] = None,
+    context_files: options.ContextFiles = None,
     checker: options.CheckerName = "default",
     model: Annotated[
         str | None, Option(metavar="NAME|DIR", help="The model that answers. A probe brings its own.")
@@ -54,26 +60,28 @@ def generate(
     threshold: options.Threshold = None,
     device: options.Device = "cpu",
     endpoint: options.EndpointUrl = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Answer with a local model, and check each sentence before it is shown."""
     writing = Writing(model, quantisation, template, on_flag, retries, fallback, max_new_tokens, temperature, seed)
-    rows, output = _rows(file, question, context), None if str(output) == "-" else output
-    if file and output:
-        refuse_overwrite(file, output)
+    files, output, rules = files or [], named_file(output), replace(reading.rules(context_files), has_answers=False)
+    refuse_overwrite([*files, *(context_files or [])], output)
+    rows, interpreter = _rows(files, question, context, rules), Interpreter(rules)
     name, settings = choose(checker, detectors or (), threshold=threshold, has_endpoint=bool(endpoint))
     runtime = Runtime(device, Endpoint(endpoint) if endpoint else None)
     guarded = GuardedModel(Checker(name, _for_writer(settings, writing), runtime), writing)
-    write = _write_jsonl if (layout or ("jsonl" if file else "text")) == "jsonl" else _write_text
+    write = _write_jsonl if (layout or ("jsonl" if files else "text")) == "jsonl" else _write_text
     actions: Counter[str] = Counter()
     with destination(output) as stream:
         for row in rows:
             try:
-                case = case_of(replace(row, value=row.value | {"answer": ""}) if isinstance(row.value, dict) else row)
+                case = interpreter.understand(row).case()
                 steps = guarded.answer(case)
             except InputError as error:
-                if file is None:
+                if not files:
                     raise
-                problem = RowError.of(row_id(row), error, row.place)
+                problem = RowError.of(row.id, error, row.place)
                 tell(f"error: {problem.error.message}", "red")
                 print(problem.model_dump_json(ensure_ascii=True) if write is _write_jsonl else "", file=stream)
                 actions["error"] += 1
@@ -85,12 +93,12 @@ def generate(
         raise Exit(2)
 
 
-def _rows(file: Path | None, question: str | None, context: list[str] | None) -> Iterator[Row]:
-    if file is None and question and context:
+def _rows(files: list[Path], question: str | None, context: list[str] | None, rules: Rules) -> Iterator[Row]:
+    if not files and question and (context or rules.shared_sources):
         return iter([Row(1, "", {"question": question, "context": context})])
-    if file is None or question is not None or context:
+    if not files or question is not None or context:
         raise InputError("bad_option", "Give a FILE, - for standard input, or both --question and --context.")
-    return at_least_one(read_rows(file), file)
+    return at_least_one(read_rows(files, rules), files)
 
 
 def _for_writer(settings: Settings, writing: Writing) -> Settings:

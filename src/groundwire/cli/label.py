@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -13,15 +14,18 @@ from typer import Argument, Exit, Option
 from groundwire import disk
 from groundwire.choose import choose
 from groundwire.cli import options
-from groundwire.cli.console import tell, tracked
-from groundwire.cli.output import destination, refuse_overwrite
-from groundwire.detectors.judge import REPLY_TOKENS, JudgeSettings
+from groundwire.cli.console import progress, tell
+from groundwire.cli.output import destination, named_file, refuse_overwrite
+from groundwire.detectors.judge import REPLY_TOKENS, Judge, JudgeSettings
 from groundwire.errors import InputError, SetupError
-from groundwire.formats.cases import LABELLING
-from groundwire.formats.json_rows import Row, at_least_one, count_rows, read_rows
-from groundwire.models.endpoint import Endpoint
-from groundwire.models.pool import Runtime
+from groundwire.formats.cases import Interpreter
+from groundwire.formats.meaning import LABELLING
+from groundwire.formats.row import Row
+from groundwire.formats.rows import at_least_one, count_rows, read_rows
+from groundwire.formats.table_files import TABLE_KINDS, require_writer, write_table
 from groundwire.training.label import FORMAT_VERSION, Labeller, Output, PassedOn
+
+_RESUMED_ROWS = 256
 
 
 class Prompt(StrEnum):
@@ -32,9 +36,13 @@ class Prompt(StrEnum):
     paraphrase = "paraphrase"
 
 
+@options.grouped
 def label(
-    file: Annotated[Path, Argument(help="Cases in JSON Lines or JSON, a SHROOM file, or - for standard input.")],
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The JSON Lines file to write.")],
+    files: Annotated[list[Path], Argument(help=f"{options.FILE_KINDS}, or - for standard input.")],
+    output: Annotated[
+        Path,
+        Option("--output", "-o", metavar="FILE", help="JSON Lines, unless it ends in .csv, .tsv, .xlsx or .parquet."),
+    ],
     model: Annotated[str | None, Option(metavar="NAME|DIR", help="The judge: local, or at the endpoint.")] = None,
     checker: Annotated[str, Option(metavar="DIR", help="Or a judge from `train llm`.", show_default=False)] = "default",
     votes: Annotated[int, Option(help="How many replies to sample for each row.")] = 5,
@@ -42,38 +50,41 @@ def label(
     reply_tokens: Annotated[int, Option(help="The longest reply. Raise it for a model that reasons.")] = REPLY_TOKENS,
     relabel: Annotated[bool, Option("--relabel", help="Also judge the rows that have a label.")] = False,
     resume: Annotated[bool, Option("--resume", help="Keep the rows that the output has, and do the rest.")] = False,
-    device: options.Device = "cpu",
-    endpoint: options.EndpointUrl = None,
-    timeout: options.Timeout = Endpoint.timeout,
-    retries: options.Retries = Endpoint.retries,
-    concurrency: options.Concurrency = Endpoint.concurrency,
+    *,
+    running: options.Running,
+    reading: options.Reading,
 ) -> None:
     """Have a judge model label rows, for training."""
-    runtime = Runtime(device, options.endpoint_of(endpoint, timeout, retries, concurrency))
-    rows = at_least_one(read_rows(file), file)
-    refuse_overwrite(file, output)
-    if not resume and output.is_file() and output.stat().st_size:
-        raise InputError("bad_output", f"{output} exists. Add --resume to go on with it, or name another file.")
+    runtime, rules, kind = running.runtime(), reading.rules(), output.suffix.lower().removeprefix(".")
+    rows = at_least_one(read_rows(files, rules), files)
+    refuse_overwrite(files, named_file(output))
+    require_writer(kind)
+    # A table is made at the end, from JSON Lines that can be resumed.
+    lines = output.with_name(f"{output.name}.unfinished") if kind in TABLE_KINDS else output
+    if not resume and (
+        found := next((path for path in (lines, output) if path.is_file() and path.stat().st_size), None)
+    ):
+        raise InputError("bad_output", f"{found} exists. Add --resume to go on with it, or name another file.")
+    if output.is_file() and output.stat().st_size and not lines.is_file():
+        raise InputError("bad_output", f"{output} is finished, so there is nothing to resume. Name another file.")
     named = f"judge,votes={votes},prompt={prompt},reply_tokens={reply_tokens}"
-    settings = choose(checker, [named], [model] if model else [], has_endpoint=bool(endpoint))[1].members[0].detector
+    chosen = choose(checker, [named], [model] if model else [], has_endpoint=bool(running.endpoint))[1]
+    settings = chosen.members[0].detector
     assert isinstance(settings, JudgeSettings)
-    labeller = Labeller(settings, relabel)
-    earlier, done = _earlier(output, rows, labeller)
-    judge = settings.load(runtime)
-    if output.is_file():
-        again = [at for at, one in enumerate(done) if not isinstance(one, PassedOn) and one.get("label") is None]
-        for index, labelled in zip(again, labeller.label((earlier[at] for at in again), judge), strict=True):
-            done[index] = labelled
-        disk.replace_file(output.resolve(), "".join(map(_line, done)).encode())
-    tally = _Tally()
-    for labelled in done:
-        tally.add(labelled)
-    total = count_rows(file)
-    with destination(None if str(output) == "-" else output, "a") as stream:
-        for labelled in tracked(labeller.label(rows, judge), "Labelling", total and total - len(done)):
+    labeller, judge, tally = Labeller(settings, relabel, Interpreter(rules)), settings.load(runtime), _Tally()
+    if lines.is_file():
+        _mend(lines, rows, labeller, judge, tally)
+    with (
+        destination(named_file(lines), "a") as stream,
+        progress("Labelling", partial(count_rows, files, rules), tally.rows) as advance,
+    ):
+        for labelled in labeller.label(rows, judge):
             stream.write(_line(labelled))
             stream.flush()
             tally.add(labelled)
+            advance(1)
+    if lines != output:
+        _make_table(lines, output, kind)
     tally.report(settings.model)
 
 
@@ -82,38 +93,77 @@ def _line(output: Output) -> str:
     return f"{json.dumps(output, ensure_ascii='error' in output)}\n"
 
 
-def _earlier(output: Path, rows: Iterator[Row], labeller: Labeller) -> tuple[list[Row], list[Output]]:
-    """The input rows that the output has answered, and its answers. A last line with no end was torn."""
-    *lines, torn = (output.read_bytes() if output.is_file() else b"").split(b"\n")
-    taken, done = list(islice(rows, len(lines))), []
+def _is_bad(output: Output) -> bool:
+    return output.keys() == {"id", "error", "row"}
+
+
+def _mend(lines: Path, rows: Iterator[Row], labeller: Labeller, judge: Judge, tally: "_Tally") -> None:
+    """Keeps what an earlier run wrote, and asks again where it got no label."""
+    earlier, whole = _earlier(lines, rows, labeller), lines.resolve()
+    draft = whole.with_name(f"{whole.name}.partial")
+    try:
+        with destination(draft) as stream:
+            while batch := list(islice(earlier, _RESUMED_ROWS)):
+                again = labeller.label([row for row, done in batch if _got_no_label(done)], judge)
+                for _, done in batch:
+                    tally.add(labelled := next(again) if _got_no_label(done) else done)
+                    stream.write(_line(labelled))
+        disk.publish(draft, whole)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _got_no_label(output: Output) -> bool:
+    return not isinstance(output, PassedOn) and not output[LABELLING].get("valid")
+
+
+def _earlier(output: Path, rows: Iterator[Row], labeller: Labeller) -> Iterator[tuple[Row, Output]]:
+    """The input rows that the output has answered, with its answers. A last line with no end was torn."""
     refusal = f"{output} is not from this input with this judge, prompt and votes. Name another file."
-    if len(taken) < len(lines) or torn[:1] not in (b"", b"{"):
-        raise InputError("changed_run", refusal)
-    for row, line in zip(taken, lines, strict=True):
-        try:
-            done.append(json.loads(line))
-            if done[-1].get(LABELLING, {}).get("format_version", 0) > FORMAT_VERSION:
-                raise SetupError("run_too_new", f"{output} is from a later groundwire. Upgrade to resume it.")
-        except (ValueError, AttributeError, TypeError):
-            raise InputError("changed_run", f"Line {row.number} of {refusal}") from None
-        if not labeller.made(row, done[-1]):
-            raise InputError("changed_run", f"Line {row.number} of {refusal}")
-        done[-1] = labeller.passed_on(row) or done[-1]
-    return taken, done
+    with output.open("rb") as file:
+        for line in file:
+            if line.startswith(b"{") and not line.endswith(b"\n"):
+                return
+            if (row := next(rows, None)) is None:
+                raise InputError("changed_run", refusal)
+            try:
+                done = json.loads(line)
+                if isinstance(record := done.get(LABELLING), dict) and record.get("format_version", 0) > FORMAT_VERSION:
+                    raise SetupError("run_too_new", f"{output} is from a later groundwire. Upgrade to resume it.")
+            except (ValueError, AttributeError, TypeError):
+                done = None
+            if not labeller.made(row, done):
+                raise InputError("changed_run", f"Line {row.number} of {refusal}")
+            yield row, labeller.passed_on(row) or done
+
+
+def _make_table(lines: Path, output: Path, kind: str) -> None:
+    def rows() -> Iterator[Output]:
+        with lines.open("rb") as file:
+            for row in map(json.loads, file):
+                own = row["row"] if _is_bad(row) and isinstance(row["row"], dict) else {}
+                yield own | {LABELLING: row["error"]} if _is_bad(row) else row
+
+    draft = output.with_name(f"{output.name}.partial")
+    write_table(draft, kind, list(dict.fromkeys(name for row in rows() for name in row)), rows)
+    disk.publish(draft, output)
+    lines.unlink()
 
 
 class _Tally:
     def __init__(self) -> None:
+        self.rows = 0
         self._counts: Counter[str] = Counter()
         self._problem = ""
 
     def add(self, output: Output) -> None:
-        if output.keys() == {"id", "error", "row"}:
+        self.rows += 1
+        if _is_bad(output):
             tell(f"error: {output['error']['message']}", "red")
             self._counts["bad"] += 1
         elif not isinstance(output, PassedOn):
             record = output[LABELLING]
-            outcome = "unlabelled" if output["label"] is None else "labelled"
+            outcome = "labelled" if record["valid"] else "unlabelled"
             self._counts.update({outcome: 1, "replies": record["replies"], "valid": record["valid"]})
             self._problem = self._problem or record.get("problem", "")
         else:

@@ -1,20 +1,22 @@
 """Read labelled rows for a command, telling the user of each bad one."""
 
-from collections.abc import Callable
-from pathlib import Path
-
 from groundwire.cli.console import tell
 from groundwire.errors import InputError
-from groundwire.formats.cases import always, read_examples
+from groundwire.formats.cases import USUAL, read_examples
 from groundwire.formats.dataset_folder import UNLABELLED
+from groundwire.formats.meaning import NeedsContext, always
 from groundwire.formats.public_sets import stable_share
-from groundwire.types import Case, Example, RowError
+from groundwire.formats.rows import Files, names_of
+from groundwire.formats.rules import Rules
+from groundwire.types import Example, RowError
 
 
-def good_examples(path: Path, needs_context: Callable[[Case], bool] = always) -> tuple[list[Example], int]:
+def good_examples(
+    files: Files, needs_context: NeedsContext = always, reading: Rules = USUAL
+) -> tuple[list[Example], int]:
     """The rows that can be used, and how many cannot. Rows that a judge failed to label are neither."""
     examples, bad, unlabelled = [], 0, 0
-    for row in read_examples(path, needs_context):
+    for row in read_examples(files, needs_context, reading):
         if not isinstance(row, RowError):
             examples.append(row)
         elif row.error.code == UNLABELLED:
@@ -25,14 +27,16 @@ def good_examples(path: Path, needs_context: Callable[[Case], bool] = always) ->
     if unlabelled:
         tell(f"Left out {unlabelled:,} {'row' if unlabelled == 1 else 'rows'} that the judge did not label.", "yellow")
     if not examples:
-        raise InputError("no_rows", f"{path} has no labelled rows.")
+        raise InputError("no_rows", f"{names_of(files)} has no labelled rows.")
     return examples, bad
 
 
-def all_good_examples(path: Path, needs_context: Callable[[Case], bool] = always) -> list[Example]:
-    examples, bad = good_examples(path, needs_context)
+def all_good_examples(files: Files, needs_context: NeedsContext = always, reading: Rules = USUAL) -> list[Example]:
+    examples, bad = good_examples(files, needs_context, reading)
     if bad:
-        raise InputError("bad_row", f"{path} has {bad:,} bad {'row' if bad == 1 else 'rows'}. Nothing was fitted.")
+        raise InputError(
+            "bad_row", f"{names_of(files)} has {bad:,} bad {'row' if bad == 1 else 'rows'}. Nothing was fitted."
+        )
     return examples
 
 
@@ -47,25 +51,27 @@ def first_groups(examples: list[Example], limit: int | None) -> list[Example]:
     return [example for example, share in zip(examples, shares, strict=True) if share <= last]
 
 
-def chosen_rows(path: Path, split: str | None) -> list[Example]:
+def chosen_rows(files: Files, split: str | None, reading: Rules = USUAL) -> list[Example]:
     """All rows with their splits, or one split's rows with none, to be cut anew."""
     from groundwire.evaluation.evaluate import choose_split
 
-    examples, _ = choose_split(all_good_examples(path), split or "all", "all")
+    examples, _ = choose_split(all_good_examples(files, reading=reading), split or "all", "all")
     return examples if split in (None, "all") else [row.model_copy(update={"split": None}) for row in examples]
 
 
-def training_examples(path: Path, split: str | None, needs_context: Callable[[Case], bool] = always) -> list[Example]:
+def training_examples(
+    files: Files, split: str | None, needs_context: NeedsContext = always, reading: Rules = USUAL
+) -> list[Example]:
     """All good, and enough to fit on."""
     # scikit-learn takes a second to import, which `check` should not pay.
     from groundwire.evaluation.evaluate import choose_split
     from groundwire.training.folds import check_trainable
 
-    examples = all_good_examples(path, needs_context)
+    examples = all_good_examples(files, needs_context, reading)
     if split is None and {"test", "train"} & {row.split for row in examples} == {"test"}:
         examples = [row for row in examples if row.split != "test"] or examples
     examples, split = choose_split(examples, split, "train")
     split = ", ".join(sorted({row.split or "none" for row in examples})) if split else None
     check_trainable(examples)
-    tell(f"Read {len(examples):,} rows{f' of the split {split}' if split else ''} from {path}.")
+    tell(f"Read {len(examples):,} rows{f' of the split {split}' if split else ''} from {names_of(files)}.")
     return examples

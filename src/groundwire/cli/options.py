@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +11,8 @@ from typer import Argument, Context, Option
 from groundwire.choose import choose
 from groundwire.cli.groups import grouped as grouped
 from groundwire.errors import InputError
+from groundwire.formats.documents import read_document
+from groundwire.formats.messages import source_roles_of
 from groundwire.formats.rules import Rules, parsed_columns
 from groundwire.limits import set_limits
 from groundwire.models.endpoint import Endpoint
@@ -24,7 +26,14 @@ class Unit(StrEnum):
     answer = "answer"
 
 
-LabelledData = Annotated[Path, Argument(help="Labelled rows, a built dataset, SHROOM's files or a RAGTruth folder.")]
+FILE_KINDS = "Rows in JSON Lines, JSON, CSV, TSV, xlsx or Parquet"
+LabelledData = Annotated[
+    list[Path], Argument(help="Files of labelled rows, a built dataset, SHROOM's files or a RAGTruth folder.")
+]
+ContextFiles = Annotated[
+    list[Path] | None,
+    Option("--context-file", metavar="FILE", help="A source in text, Markdown, HTML or PDF. Repeat it for more."),
+]
 CheckerName = Annotated[str, Option("--checker", metavar="PRESET|DIR", help="A preset, or a saved checker's folder.")]
 Detectors = Annotated[
     list[str] | None,
@@ -154,8 +163,14 @@ class Reading:
     encoding: Annotated[str | None, Option(metavar="NAME", help="Of text files, where it is not found out.")] = None
     delimiter: Annotated[str | None, Option(metavar="CHAR", help="Of a CSV file, where it is not found out.")] = None
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook that has several.")] = None
+    source_roles: Annotated[
+        list[str] | None,
+        Option(metavar="ROLE,...", help="Whose logged messages are sources. By default system, user and tool."),
+    ] = None
     limits: Limits = None
 
-    def rules(self) -> Rules:
+    def rules(self, context_files: list[Path] | None = None) -> Rules:
         delimiter = "\t" if self.delimiter in ("tab", "\\t") else self.delimiter
-        return Rules(parsed_columns(self.columns or ()), self.encoding, delimiter, self.sheet)
+        columns, roles = parsed_columns(self.columns or ()), source_roles_of(self.source_roles or ())
+        rules = Rules(columns, self.encoding, delimiter, self.sheet, source_roles=roles)
+        return replace(rules, shared_sources=tuple(read_document(path, rules) for path in context_files or ()))

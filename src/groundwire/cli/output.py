@@ -1,29 +1,73 @@
 """Where a command's rows go."""
 
 import os
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, TextIO
 
+from typer import Exit
+
 from groundwire.errors import InputError
+from groundwire.formats.rows import Files, listed, source_files
+from groundwire.formats.streams import is_standard
+
+_CLOSED_PIPE = 141
 
 
-def refuse_overwrite(file: Path, output: Path) -> None:
-    source = os.fstat(sys.stdin.fileno()) if str(file) == "-" else file.stat()
-    if output.is_file() and os.path.samestat(source, output.stat()):
-        raise InputError("bad_output", f"{output} is the input. Name another file for the output.")
+def named_file(output: Path | None) -> Path | None:
+    return None if output is None or is_standard(output) else output
+
+
+def kind_by_suffix(output: Path) -> str:
+    return Path(output.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
+
+
+def refuse_overwrite(files: Files, output: Path | None) -> None:
+    """Also where the shell has pointed standard output at an input."""
+    target = _regular_file(output or sys.stdout)
+    sources = (sys.stdin if is_standard(file) else file for path in listed(files) for file in source_files(path))
+    if target and target in map(_regular_file, sources):
+        raise InputError("bad_output", f"{output or 'Standard output'} is the input. Name another file for the output.")
+
+
+def _regular_file(file: Path | TextIO) -> tuple[int, int] | None:
+    """Its identity, which links and other spellings of its path share."""
+    try:
+        status = file.stat() if isinstance(file, Path) else os.fstat(file.fileno())
+    except (OSError, ValueError):
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+@contextmanager
+def writable(output: Path) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise InputError("bad_output", f"Cannot write to {output}: {error.strerror}.") from None
+
+
+@contextmanager
+def quiet_at_closed_pipe() -> Iterator[None]:
+    """Ends as a tool that the pipe's signal killed would. Status 1 would pass for --fail-above."""
+    try:
+        yield
+    except BrokenPipeError:
+        # Python flushes once more on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise Exit(_CLOSED_PIPE) from None
 
 
 @contextmanager
 def destination(output: Path | None, mode: Literal["w", "a"] = "w") -> Iterator[TextIO]:
     if output is None:
-        yield sys.stdout
+        with quiet_at_closed_pipe():
+            yield sys.stdout
         return
-    try:
+    with writable(output):
         stream = output.open(mode, encoding="utf-8")
-    except OSError as error:
-        raise InputError("bad_output", f"Cannot write to {output}: {error.strerror}.") from None
     with stream:
         yield stream

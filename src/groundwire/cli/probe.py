@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from groundwire.training.probe.table import Table
 
 
+@options.grouped
 def probe(
     data: Annotated[list[Path], Argument(help="Built datasets, labelled rows or a RAGTruth folder. All are pooled.")],
     output: options.OutputFolder,
@@ -53,6 +54,8 @@ def probe(
     limit: Annotated[int | None, Option(min=1, help="Read only about this many labelled rows.")] = None,
     as_json: options.AsJson = False,
     device: options.Device = "cpu",
+    *,
+    reading: options.Reading,
 ) -> None:
     """Train a probe on a language model's states, and score it on the test split."""
     from groundwire.training.probe.fit import PAPER_STATE, Plan, best_on_validation, fit_probes, probe_checker
@@ -65,7 +68,9 @@ def probe(
     )
     data, runtime = list(dict.fromkeys(data)), Runtime(device)
     tables = [dataset_table(path, label) for path in data if is_dataset(path)]
-    rows = {path: first_groups(chosen_rows(path, split), limit) for path in data if not is_dataset(path)}
+    rows = {
+        path: first_groups(chosen_rows(path, split, reading.rules()), limit) for path in data if not is_dataset(path)
+    }
     _refuse_unused("is for --preset paper", preset == "paper", seeds=seeds, epochs=epochs)
     _refuse_unused("is for labelled rows, not built datasets", bool(rows), split=split, limit=limit, blocks=blocks)
     _refuse_unused("needs to know which prompts are answerable, as built datasets do", not rows, separate=separate)

@@ -14,6 +14,7 @@ from groundwire.cli.labelled import all_good_examples, training_examples
 from groundwire.detectors.judge import JudgeSettings
 from groundwire.errors import InputError
 from groundwire.formats.cases import usual_unit
+from groundwire.formats.rules import Rules
 from groundwire.models.entailment import label_order
 from groundwire.models.graph_cache import read_config
 from groundwire.models.hub import ModelRef, model_ref, pinned
@@ -49,6 +50,7 @@ Seed = Annotated[int, Option(min=0, max=2**32, help="Fixes the order of the rows
 Resume = Annotated[bool, Option("--resume", help="Go on from the last checkpoint of an interrupted run.")]
 
 
+@options.grouped
 def entailment(
     data: options.LabelledData,
     output: options.OutputFolder,
@@ -77,6 +79,8 @@ def entailment(
     seed: Seed = 0,
     resume: Resume = False,
     device: options.Device = "cpu",
+    *,
+    reading: options.Reading,
 ) -> None:
     """Fine-tune an entailment model on your labels."""
     from groundwire.training.tuning.plan import ConfidenceLoss, Schedule, Stage, task_stages
@@ -88,11 +92,12 @@ def entailment(
     if confidence and self_threshold is None and batch_size == 1:
         raise InputError("bad_option", "The confidence loss needs --self-threshold, or a --batch-size above 1.")
     saved.check_destination(output)
-    examples, held = training_examples(data, split), _validation_rows(validation)
+    rules = reading.rules()
+    examples, held = training_examples(data, split, reading=rules), _validation_rows(validation, rules)
     stages = task_stages(examples, held) if per_task else [Stage.of(examples, held)]
-    opening = Stage.of(training_examples(first, None)) if first else None
+    opening = Stage.of(training_examples(first, None, reading=rules)) if first else None
     start = _entailment_start(model, new_head=new_head)
-    judged = unit.value if unit else usual_unit(data) or "sentence"
+    judged = unit.value if unit else usual_unit(data, rules) or "sentence"
     plan = {"rows": [stage and stage.checksum for stage in (opening, *stages)], "model": asdict(start), "unit": judged}
     method = {"loss": confidence and asdict(confidence), "lora": lora, "freeze_embeddings": freeze_embeddings}
     run = RunFolder(output, {**plan, **method, **asdict(schedule)}, resume=resume)
@@ -107,6 +112,7 @@ def entailment(
     tell_saved(output, settings)
 
 
+@options.grouped
 def llm(
     data: options.LabelledData,
     output: options.OutputFolder,
@@ -128,6 +134,8 @@ def llm(
     seed: Seed = 0,
     resume: Resume = False,
     device: options.Device = "cpu",
+    *,
+    reading: options.Reading,
 ) -> None:
     """Tune a causal language model as a judge, by QLoRA."""
     from groundwire.training.tuning.plan import Schedule, Stage
@@ -135,10 +143,11 @@ def llm(
 
     schedule = Schedule(epochs, learning_rate, batch_size, accumulate, patience, validations, select.value, seed)
     saved.check_destination(output)
-    stage = Stage.of(training_examples(data, split), _validation_rows(validation))
+    rules = reading.rules()
+    stage = Stage.of(training_examples(data, split, reading=rules), _validation_rows(validation, rules))
     judge = JudgeSettings(model=model, quantisation=quantisation.value).pinned()
     require_kind(judge.ref, "train llm", "causal")
-    judged = unit.value if unit else usual_unit(data) or "sentence"
+    judged = unit.value if unit else usual_unit(data, rules) or "sentence"
     plan = {"rows": [stage.checksum], "model": asdict(judge.ref), "unit": judged, "quantisation": judge.quantisation}
     run = RunFolder(output, {**plan, "lora": lora, **asdict(schedule)}, resume=resume)
 
@@ -151,10 +160,10 @@ def llm(
     tell_saved(output, settings)
 
 
-def _validation_rows(path: Path | None) -> list[Example]:
+def _validation_rows(path: Path | None, rules: Rules) -> list[Example]:
     if path is None:
         return []
-    examples = all_good_examples(path)
+    examples = all_good_examples(path, reading=rules)
     if not (kept := [example for example in examples if example.split != "test"]):
         raise InputError("bad_option", f"{path} has only rows of the split test, which must not steer training.")
     return [example for example in kept if example.split != "train"] or kept

@@ -1,124 +1,145 @@
-"""Turn a file's rows into cases and labelled examples."""
+"""Cases and labelled examples, from files and from Python objects."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from groundwire.errors import InputError
-from groundwire.formats import shroom
-from groundwire.formats.dataset_folder import UNLABELLED, is_dataset, read_built
-from groundwire.formats.json_rows import Row, read_rows
-from groundwire.formats.ragtruth import is_ragtruth, read_ragtruth
-from groundwire.types import AnswerUnit, Case, Example, RowError, check_size
+from groundwire.formats import frames, rows, schemas
+from groundwire.formats.cells import structure_of
+from groundwire.formats.dataset_folder import UNLABELLED, is_dataset
+from groundwire.formats.meaning import NeedsContext, Understood, always
+from groundwire.formats.row import Row
+from groundwire.formats.rows import Files
+from groundwire.formats.rules import Rules
+from groundwire.formats.schemas import Layout
+from groundwire.formats.shroom import labelled_files
+from groundwire.types import AnswerUnit, Case, Example, RowError
 
-LABELLING = "labelling"
-"""The column in which `groundwire label` says how a row got its label, or why it has none."""
-_NeedsContext = Callable[[Case], bool]
+USUAL = Rules()
 
 
-def always(_: Case) -> bool:
-    return True
+class Interpreter:
+    """Recognises each row's schema, and tells the user when it meets a new one."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules, self._file = rules, ""
+        self._told: set[str] = set()
+        self._ruled_out: schemas.Schema | None = None
+        self._layout = lru_cache(maxsize=64)(self._new_layout)
+
+    def understand(self, row: Row) -> Understood:
+        if row.error:
+            raise row.error
+        if not isinstance(row.value, dict):
+            raise InputError("bad_row", f"a row must be a JSON object, not {json.dumps(row.value)[:40]}.")
+        if row.file != self._file:
+            self._file, self._told, self._ruled_out = row.file, set(), None
+            self._layout.cache_clear()
+        paths: list[schemas.Path] = [(name,) for name in row.value]
+        for name, value in row.value.items():
+            if schemas.plain(name) in schemas.NESTING_COLUMNS and isinstance(inner := structure_of(value), dict):
+                paths += [(name, key) for key in inner if isinstance(key, str)]
+        layout = self._layout(tuple(paths), row.from_table, self._ruled_out)
+        return Understood(row.number, row.value, layout, self._rules, row.from_table)
+
+    def case(self, row: Row, needs_context: NeedsContext = always) -> Case | RowError:
+        try:
+            return self.understand(row).case(needs_context)
+        except InputError as error:
+            return RowError.of(row.id, error, row.place)
+
+    def _new_layout(self, paths: tuple[schemas.Path, ...], from_table: bool, without: schemas.Schema | None) -> Layout:
+        layout = schemas.layout_of(paths, self._rules, from_table=from_table, without=without)
+        if layout.schema.name == "Phoenix" and layout.contexts:
+            # So `reference` is this file's gold answer, also in a later row that lacks its context.
+            self._ruled_out = schemas.OLDER_PHOENIX
+        notes = _notes(layout) if layout.is_recognised and self._file else {}
+        if new := [note for topic, note in notes.items() if topic not in self._told]:
+            self._rules.note(f"{self._file}: {' '.join(new)}")
+            self._told |= notes.keys()
+        return layout
 
 
-def usual_unit(path: Path | None) -> AnswerUnit | None:
+def _notes(layout: Layout) -> dict[str, str]:
+    schema = layout.schema
+    found = {field: ".".join(path) for field, path in layout.fields.items()}
+    if layout.contexts:
+        found["context"] = " or else ".join(" + ".join(map(".".join, paths[:9])) for paths in layout.contexts)
+    shown = ", ".join(
+        f"{name}={found[name]}" for name in ("answer", "context", "question", "messages") if name in found
+    )
+    notes = {schema.name: f"read as {schema.name}{'' if schema is schemas.CHAT else ' columns'} ({shown})."}
+    for field, meaning in (("label", "hallucinated"), ("supported", "supported")):
+        if field in found:
+            notes[field] = f"In `{found[field]}`, true or 1 means {meaning}."
+    return notes
+
+
+def usual_unit(files: Files | None, rules: Rules = USUAL) -> AnswerUnit | None:
     """SHROOM labels whole outputs. A stream cannot be looked into."""
-    if path is None or not (path.is_file() or path.is_dir()):
+    if not files or not rows.can_be_reread(files):
         return None
+    path, rules = rows.listed(files)[0], replace(rules, quiet=True)
     if path.is_dir():
-        return "answer" if shroom.labelled_files(path) else None
-    return "answer" if any(shroom.is_shroom_row(row.value) for row in islice(read_rows(path), 1)) else None
-
-
-def read_cases(path: Path, needs_context: _NeedsContext = always) -> Iterator[Case | RowError]:
-    for row in read_rows(path):
-        try:
-            yield case_of(row, needs_context)
-        except InputError as error:
-            yield RowError.of(row_id(row), error, row.place)
-
-
-def read_examples(path: Path, needs_context: _NeedsContext = always) -> Iterator[Example | RowError]:
-    """From a file of labelled rows, a built dataset, or a RAGTruth or SHROOM folder."""
-    if not path.is_dir():
-        yield from _file_examples(path, needs_context)
-    elif is_dataset(path):
-        yield from read_built(path)
-    elif is_ragtruth(path):
-        yield from read_ragtruth(path)
-    elif files := shroom.labelled_files(path):
-        for file, split in files.items():
-            rows = _file_examples(file, needs_context)
-            yield from (row.model_copy(update={"split": split}) if isinstance(row, Example) else row for row in rows)
-    else:
-        raise InputError(
-            "bad_file",
-            f"{path} is a folder without RAGTruth's response.jsonl and source_info.jsonl, SHROOM's files "
-            "or a dataset.json.",
-        )
-
-
-def _file_examples(path: Path, needs_context: _NeedsContext) -> Iterator[Example | RowError]:
-    for row in read_rows(path):
-        try:
-            yield example_of(row, case_of(row, needs_context))
-        except InputError as error:
-            yield RowError.of(row_id(row), error, row.place)
-
-
-def row_id(row: Row) -> str:
-    given = row.value.get("id") if isinstance(row.value, dict) else None
-    return str(given if type(given) in (str, int, float) else row.number).encode(errors="replace").decode()
-
-
-def case_of(row: Row, needs_context: _NeedsContext = always) -> Case:
-    if row.error:
-        raise row.error
-    if not isinstance(row.value, dict):
-        raise InputError("bad_row", f"a row must be a JSON object, not {json.dumps(row.value)[:40]}.")
-    columns = shroom.case_fields(row.value) if shroom.is_shroom_row(row.value) else row.value
-    fields = {key: value for key, value in columns.items() if key in Case.model_fields}
-    others = {key: value for key, value in columns.items() if key not in fields}
-    check_size(metadata=[others, fields.get("metadata")])
-    if others and isinstance(given := {} if fields.get("metadata") is None else fields["metadata"], dict):
-        clashing = {f"column.{key}": others[key] for key in others.keys() & given.keys() if others[key] != given[key]}
-        fields["metadata"] = others | given | clashing
-    if fields.get("id") is None:
-        fields["id"] = str(row.number)
+        return "answer" if labelled_files(path) else None
     try:
-        case = Case(**fields)
-        if needs_context(case):
-            case.sources()
-    except InputError as error:
-        if error.code == "missing_field" and others:
-            raise InputError(error.code, f"{error.message} The row has: {', '.join(list(row.value)[:12])}.") from None
-        raise
-    return case
+        first = [Interpreter(rules).understand(row) for row in islice(rows.read_rows(path, rules), 1)]
+    except InputError:
+        return None
+    return "answer" if any(row.layout.schema is schemas.SHROOM for row in first) else None
 
 
-def given_label(row: Row) -> Any:
-    return shroom.gold_label(row.value) if shroom.is_shroom_row(row.value) else row.value.get("label")
+def read_cases(files: Files, needs_context: NeedsContext = always, rules: Rules = USUAL) -> Iterator[Case | RowError]:
+    interpreter = Interpreter(rules)
+    return (interpreter.case(row, needs_context) for row in rows.read_rows(files, rules))
 
 
-def example_of(row: Row, case: Case) -> Example:
-    label, (spans, group, split) = given_label(row), (row.value.get(key) for key in ("spans", "group", "split"))
-    if label is None and LABELLING in row.value:
-        raise InputError(UNLABELLED, "the judge gave this row no label.")
-    if label is None:
-        raise InputError("missing_field", "`label` is missing. True means hallucinated.")
-    if not isinstance(label, int | float) or not 0 <= label <= 1:
-        raise InputError("bad_field", f"`label` must be true, false or a share from 0 to 1, not {label!r:.40}.")
-    if spans is not None and not (isinstance(spans, list) and all(_is_span(span, case.answer) for span in spans)):
-        raise InputError(
-            "bad_field", f"`spans` must be [start, end] pairs within the answer's {len(case.answer)} characters."
-        )
-    if spans and not label:
-        raise InputError("bad_field", "`spans` marks words as hallucinated, but `label` is false.")
-    group, split = (None if value is None else str(value) for value in (group, split))
-    return Example(case=case, label=label, spans=spans, group=group, split=split)
+def python_cases(given: Any, needs_context: NeedsContext, rules: Rules) -> Iterator[Case | RowError]:
+    """From a file's path, a table, or anything that yields cases and mappings."""
+    if isinstance(given, str | PathLike):
+        yield from read_cases(Path(given), needs_context, rules)
+        return
+    interpreter, (items, from_table) = Interpreter(rules), frames.items_of(given)
+    for number, item in enumerate(items, 1):
+        if isinstance(item, Case | RowError):
+            yield item
+        else:
+            row = frames.python_row(number, f"Case {number}: ", item, from_table=from_table)
+            yield interpreter.case(row, needs_context)
 
 
-def _is_span(span: Any, answer: str) -> bool:
-    is_pair = isinstance(span, list) and len(span) == 2 and all(type(edge) is int for edge in span)
-    return is_pair and 0 <= span[0] < span[1] <= len(answer)
+def read_examples(
+    files: Files, needs_context: NeedsContext = always, rules: Rules = USUAL
+) -> Iterator[Example | RowError]:
+    """From files of labelled rows, built datasets, and RAGTruth or SHROOM folders."""
+    for path in rows.listed(files):
+        if (examples := rows.whole_set(path)) is not None:
+            kind = "a built dataset, with its label `faithful`" if is_dataset(path) else "RAGTruth"
+            rules.note(f"{path}: read as {kind}. A marked span means hallucinated.")
+            yield from examples
+        elif path.is_dir():
+            for file, split in rows.shroom_files(path).items():
+                found = _examples(rows.read_rows(file, rules), needs_context, rules)
+                yield from (
+                    one.model_copy(update={"split": split}) if isinstance(one, Example) else one for one in found
+                )
+        else:
+            yield from _examples(rows.read_rows(path, rules), needs_context, rules)
+
+
+def _examples(given: Iterable[Row], needs_context: NeedsContext, rules: Rules) -> Iterator[Example | RowError]:
+    interpreter = Interpreter(rules)
+    for row in given:
+        try:
+            understood = interpreter.understand(row)
+            if (example := understood.example(understood.case(needs_context))) is None:
+                raise InputError(UNLABELLED, "the judge gave this row no label.")
+            yield example
+        except InputError as error:
+            yield RowError.of(row.id, error, row.place)

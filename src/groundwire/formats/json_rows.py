@@ -1,122 +1,161 @@
 """Read rows from JSON Lines or JSON. A broken line spoils only itself."""
 
-import codecs
-import io
 import json
-import sys
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import chain
+from itertools import islice, tee
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import Any
 
 from groundwire.errors import InputError
+from groundwire.formats import streams
+from groundwire.formats.row import Row, place_of
+from groundwire.formats.rules import Rules
+from groundwire.limits import current_limits
 
-Item = TypeVar("Item")
-_BYTE_ORDER_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
-_OTHER_FORMATS = {b"\x1f\x8b": "compressed with gzip", b"PK\x03\x04": "a zip or Excel file", b"PAR1": "a Parquet file"}
-
-
-@dataclass(frozen=True)
-class Row:
-    number: int
-    """From 1. Blank lines do not count."""
-    place: str
-    """Opens a message about the row."""
-    value: Any = None
-    error: InputError | None = None
-
-
-def read_rows(path: Path) -> Iterator[Row]:
-    """`-` is standard input. Lines are read as they are needed."""
-    name = "standard input" if str(path) == "-" else str(path)
-    with _opened(path, name) as file:
-        lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
-        if (first := next(lines, None)) is None:
-            return
-        opening = first[1].strip()
-        row = _parsed(opening, 1, "")
-        if isinstance(row.value, list) or (
-            row.error and opening[0] in "[{" and (opening[0] == "[" or opening[-1] in "{[,")
-        ):
-            rest = list(lines)
-            if (document := _document(name, [first, *rest])) is not None:
-                yield from document
-                return
-            lines = (line for line in rest)
-        for count, (number, line) in enumerate(chain([first], lines), 1):
-            place = f"{name}, row {count}: " if count == number else f"{name}, row {count} (line {number}): "
-            yield _parsed(line, count, place)
-
-
-def at_least_one(rows: Iterator[Item], path: Path) -> Iterator[Item]:
-    """Reads the first row at once, and refuses a file with none."""
-    if (first := next(rows, None)) is None:
-        raise InputError("no_rows", f"{'Standard input' if str(path) == '-' else path} has no rows.")
-    return chain([first], rows)
-
-
-def count_rows(path: Path) -> int | None:
-    """For a progress bar: the rows of a JSON Lines file, and None for a stream or a JSON document."""
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        lines = filter(None, (line.removeprefix(codecs.BOM_UTF8).strip() for line in file))
-        first = next(lines, b"")
-        return 1 + sum(1 for _ in lines) if first.startswith(b"{") and first.endswith(b"}") else None
+_BLOCK = 1 << 16
+_VISIBLE = re.compile(r"\S")
 
 
 def strict_rows(path: Path) -> Iterator[Row]:
-    for row in read_rows(path):
-        if row.error:
-            raise InputError(row.error.code, row.place + row.error.message)
-        yield row
+    """For a file that a program wrote, where a bad row means that the file is wrong."""
+    name = streams.name_of(path)
+    with streams.opened(path) as file:
+        for row in json_rows(streams.pieces(file, name, Rules()), name):
+            if row.error:
+                raise InputError(row.error.code, row.place + row.error.message)
+            yield row
 
 
-def _document(name: str, lines: list[tuple[int, str]]) -> list[Row] | None:
-    """The rows of one JSON document; or None if it is JSON Lines after all, with a bad first line."""
-    text = "".join(
-        "\n" * (number - before - 1) + line
-        for (before, _), (number, line) in zip([(0, ""), *lines], lines, strict=False)
-    )
-    whole = _parsed(text, 1, "", show_line=True)
-    if whole.error is None:
-        values = whole.value if isinstance(whole.value, list) else [whole.value]
-        return [Row(number, f"{name}, row {number}: ", value) for number, value in enumerate(values, 1)]
-    if lines[0][1].strip() not in ("[", "{") and any(
-        isinstance(_parsed(line, 1, "").value, dict) for _, line in lines[1:2]
-    ):
-        return None
-    raise InputError(whole.error.code, f"{name}: {whole.error.message}")
+def json_rows(pieces: Iterator[str], name: str) -> Iterator[Row]:
+    pieces, ahead = tee(pieces)
+    is_document = _is_document(streams.opening_lines(ahead))
+    # The copy that is left behind would hold on to every line.
+    del ahead
+    decoder = _Decoder()
+    if is_document:
+        for number, (value, error) in enumerate(_Document(pieces, name, decoder).items(), 1):
+            yield Row(number, place_of(name, number, number), value, error)
+        return
+    lines = enumerate(streams.whole_lines(pieces, name), 1)
+    for number, (at, line) in enumerate(((at, line) for at, line in lines if line is None or line.strip()), 1):
+        value, error = (None, streams.long_row()) if line is None else decoder.line(line)
+        yield Row(number, place_of(name, number, at), value, error)
 
 
-def _parsed(text: str, number: int, place: str, *, show_line: bool = False) -> Row:
-    try:
-        text.encode()
-        return Row(number, place, json.loads(text, parse_constant=lambda _: None))
-    except UnicodeEncodeError:
-        error = InputError("bad_encoding", "the text is not UTF-8. Save the file as UTF-8.")
-    except json.JSONDecodeError as broken:
-        where = f"line {broken.lineno}, column {broken.colno}" if show_line else f"column {broken.pos + 1}"
-        error = InputError("bad_json", f"not valid JSON ({broken.msg.removesuffix(' at')} at {where}).")
-    except (RecursionError, ValueError):
-        error = InputError("too_large", "the JSON is nested too deeply, or holds too long a number.")
-    return Row(number, place, error=error)
+def _is_document(lines: Iterator[str]) -> bool:
+    """As against JSON Lines, whose first line may be a broken one."""
+    first = next(lines, "")
+    if not first.startswith(("[", "{")) or (first[0] == "{" and first.endswith(("}", "},"))):
+        return False
+    if first in ("[", "{") or (first[0] == "[" and first.endswith((",", "["))):
+        return True
+    row_follows = any(isinstance(_Decoder().line(line)[0], dict) for line in islice(lines, 1) if line[-1] == "}")
+    return not row_follows and (first[0] == "[" or (first[-1] in "{[," and len(first) < _BLOCK))
 
 
-@contextmanager
-def _opened(path: Path, name: str) -> Iterator[IO[str]]:
-    try:
-        raw = open(sys.stdin.fileno() if str(path) == "-" else path, "rb", closefd=str(path) != "-")  # noqa: SIM115
-        head = raw.peek(4)
-    except OSError as error:
-        raise InputError("bad_file", f"Cannot read {name}: {error.strerror}.") from None
-    with raw:
-        if kind := next((kind for magic, kind in _OTHER_FORMATS.items() if head.startswith(magic)), None):
-            raise InputError("bad_file", f"{name} is {kind}. Give JSON Lines or JSON.")
-        encoding = next((known for mark, known in _BYTE_ORDER_MARKS.items() if head.startswith(mark)), "utf-8-sig")
+class _Decoder(json.JSONDecoder):
+    def __init__(self) -> None:
+        super().__init__(parse_constant=lambda _: None, object_pairs_hook=self._object)
+        self._repeated: str | None = None
+
+    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        """The outermost object is the last to end, so what stays noted is about the row itself."""
+        found = dict(pairs)
+        losses = (key for key, value in pairs if found[key] is not value and found[key] != value)
+        self._repeated = next(losses, None) if len(found) < len(pairs) else None
+        return found
+
+    def fault(self, text: str, value: object) -> InputError | None:
+        """Of the value that was decoded last."""
+        if isinstance(value, dict) and self._repeated is not None:
+            return InputError("bad_json", f"the key {self._repeated!r:.40} stands twice, with different values.")
+        return streams.encoding_error(text)
+
+    def line(self, text: str) -> tuple[Any, InputError | None]:
+        text = text.rstrip()
         try:
-            yield io.TextIOWrapper(raw, encoding, errors="surrogateescape")
-        except UnicodeError:
-            raise InputError("bad_encoding", f"{name} is not valid {encoding}. Save it as UTF-8.") from None
+            # Lines copied out of an array keep their commas.
+            value = self.decode(text.removesuffix(",") if text.endswith("},") else text)
+            return value, self.fault(text, value)
+        except json.JSONDecodeError as broken:
+            return None, streams.encoding_error(text) or _invalid(broken.msg, f"column {broken.pos + 1}")
+        except (RecursionError, ValueError):
+            return None, _too_deep()
+
+
+def _invalid(cause: str, where: str, opening: str = "") -> InputError:
+    return InputError("bad_json", f"{opening}not valid JSON ({cause.removesuffix(' at')} at {where}).")
+
+
+def _too_deep(opening: str = "") -> InputError:
+    return InputError("too_large", f"{opening}the JSON is nested too deeply, or holds too long a number.")
+
+
+class _Document:
+    """One or more JSON values, however they are laid out. An array is read an item at a time."""
+
+    def __init__(self, pieces: Iterator[str], name: str, decoder: _Decoder) -> None:
+        self._pieces, self._name, self._decoder = pieces, name, decoder
+        self._text, self._at, self._lines_before, self._column_before = "", 0, 0, 0
+
+    def items(self) -> Iterator[tuple[Any, InputError | None]]:
+        while mark := self._next_mark():
+            if mark != "[":
+                yield self._value()
+                continue
+            self._at += 1
+            while self._next_mark() != "]":
+                yield self._value()
+                if (mark := self._next_mark()) not in (",", "]"):
+                    raise self._broken("Expecting ',' or ']'", self._at)
+                self._at += mark == ","
+            self._at += 1
+
+    def _next_mark(self) -> str:
+        while not (found := _VISIBLE.search(self._text, self._at)):
+            self._at = len(self._text)
+            if not self._read_more():
+                return ""
+        self._at = found.start()
+        return found[0]
+
+    def _value(self) -> tuple[Any, InputError | None]:
+        while True:
+            try:
+                value, end = self._decoder.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as broken:
+                may_go_on = broken.msg.startswith("Unterminated") or broken.pos > len(self._text) - 16
+                if not (may_go_on and self._read_more()):
+                    raise self._broken(broken.msg, broken.pos) from None
+            except (RecursionError, ValueError):
+                raise _too_deep(f"{self._name}: ") from None
+            else:
+                # A number at the end of what has been read may have more digits.
+                if end < len(self._text) - 2 or not self._read_more():
+                    text, self._at = self._text[self._at : end], end
+                    if len(text) > current_limits().row:
+                        return None, streams.long_row()
+                    return value, self._decoder.fault(text, value)
+
+    def _read_more(self) -> bool:
+        """Doubles what is held of the value in hand, so that a long one is parsed only a few times."""
+        held, added, size = len(self._text) - self._at, [], 0
+        if held > current_limits().row + _BLOCK:
+            raise InputError("too_large", f"{self._name}: {streams.long_row()}")
+        while size < max(_BLOCK, held) and (piece := next(self._pieces, None)) is not None:
+            added.append(piece)
+            size += len(piece)
+        if size:
+            self._lines_before, self._column_before = self._position(self._at)
+            self._text, self._at = "".join([self._text[self._at :], *added]), 0
+        return bool(size)
+
+    def _position(self, at: int) -> tuple[int, int]:
+        line_start = self._text.rfind("\n", 0, at) + 1
+        column = at - line_start if line_start else self._column_before + at
+        return self._lines_before + self._text.count("\n", 0, at), column
+
+    def _broken(self, cause: str, at: int) -> InputError:
+        line, column = self._position(at)
+        return _invalid(cause, f"line {line + 1}, column {column + 1}", f"{self._name}: ")

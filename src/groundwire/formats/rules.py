@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from groundwire.errors import InputError
+from groundwire.formats.messages import SOURCE_ROLES
 from groundwire.types import Case
 
 GOLD_FIELDS = ("label", "supported", "spans", "group", "split")
@@ -26,6 +27,7 @@ class Rules:
     sheet: str | None = None
     shared_sources: tuple[Any, ...] = ()
     """They follow each row's own sources."""
+    source_roles: tuple[str, ...] = SOURCE_ROLES
     has_answers: bool = True
     """False where the answers are still to be written."""
     quiet: bool = False

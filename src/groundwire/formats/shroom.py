@@ -11,17 +11,13 @@ GOLD_COLUMNS = ("labels", SHARE)
 _LABELS = {"Not Hallucination": False, "Hallucination": True}
 
 
-def is_shroom_row(row: object) -> bool:
-    return isinstance(row, dict) and "hyp" in row and "answer" not in row and ("src" in row or "tgt" in row)
-
-
 def labelled_files(folder: Path) -> dict[Path, str]:
     """With the split of each. The task's own training files have no labels."""
     splits = {"trial*.json": "train", "val.model-*.json": "train", "test.model-*.json": "test"}
     return {file: split for pattern, split in splits.items() for file in sorted(folder.glob(pattern))}
 
 
-def case_fields(row: dict[str, Any]) -> dict[str, Any]:
+def inputs_of(row: dict[str, Any]) -> dict[str, Any]:
     """The reference is `tgt`. A paraphrase's is `src`, and also `tgt` where there is one and `ref` allows it."""
     hyp, src, tgt = (row.get(column, "") for column in ("hyp", "src", "tgt"))
     for column, value in (("hyp", hyp), ("src", src or ""), ("tgt", tgt or "")):
@@ -31,13 +27,11 @@ def case_fields(row: dict[str, Any]) -> dict[str, Any]:
         references = [row.get(row["ref"])]
     else:
         references = [src, tgt] if row.get("task") == "PG" else [tgt or src]
-    fields = {"answer": hyp, "context": [text for text in dict.fromkeys(references) if text], "prompt": src or None}
-    return fields | {column: value for column, value in row.items() if column != "hyp"}
+    return {"context": [text for text in dict.fromkeys(references) if text], "prompt": src or None}
 
 
-def gold_label(row: dict[str, Any]) -> object:
+def gold_label(label: object, share: object) -> object:
     """The share of votes, or failing that the label."""
-    label, share = row.get("label"), row.get(SHARE)
     if share is not None and not (isinstance(share, int | float) and 0 <= share <= 1):
         raise InputError("bad_field", f"`{SHARE}` must be a number from 0 to 1, not {share!r:.40}.")
     if not isinstance(label, str):

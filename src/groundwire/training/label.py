@@ -11,8 +11,10 @@ from groundwire.detectors.judge import Judge, Judgement, JudgeSettings
 from groundwire.detectors.pairing import Grounds, filled
 from groundwire.errors import InputError
 from groundwire.formats import shroom
-from groundwire.formats.cases import LABELLING, case_of, example_of, given_label, row_id
-from groundwire.formats.json_rows import Row
+from groundwire.formats.cases import Interpreter
+from groundwire.formats.meaning import LABELLING
+from groundwire.formats.row import Row
+from groundwire.formats.schemas import SHROOM
 from groundwire.models.store import digest
 from groundwire.text.claims import statements
 from groundwire.text.context import Context
@@ -31,17 +33,19 @@ class PassedOn(Output):
 class Labeller:
     settings: JudgeSettings
     relabel: bool
+    interpreter: Interpreter
 
     def passed_on(self, row: Row) -> Output | None:
         """The output for a row that is bad or has its label, and None for one that needs the judge."""
         try:
-            case = case_of(row)
-            if self.relabel or given_label(row) is None:
+            understood = self.interpreter.understand(row)
+            case = understood.case()
+            if self.relabel or understood.label() is None:
                 return None
-            example_of(row, case)
+            understood.example(case)
         except InputError as error:
-            return PassedOn(RowError.of(row_id(row), error, f"row {row.number}: ").model_dump(), row=row.value)
-        return PassedOn(row.value)
+            return PassedOn(RowError.of(row.id, error, f"row {row.number}: ").model_dump(), row=row.value)
+        return PassedOn(understood.typed())
 
     def key(self, row: Row) -> str:
         """Ties an output row to its input and to the judge that was asked."""
@@ -64,23 +68,27 @@ class Labeller:
             yield from (output or self._output(row, next(results)) for row, output in zip(batch, ready, strict=True))
 
     def _grounds(self, row: Row) -> Grounds | Finding:
-        case = case_of(row)
+        case = self.interpreter.understand(row).case()
         whole = statements(case, Context(case.sources()), "answer")
         return self.settings.grounds(whole[0].claims[0]) if whole else Finding(reason="The answer is empty.")
 
     def _output(self, row: Row, result: Judgement | Finding) -> Output:
         judgement = Judgement([], 0, result.reason) if isinstance(result, Finding) else result
-        gold = ("label", "spans", *(shroom.GOLD_COLUMNS if shroom.is_shroom_row(row.value) else ()))
+        understood = self.interpreter.understand(row)
+        columns, (label, means_supported) = understood.typed(), understood.label_column()
+        spans = understood.layout.fields.get("spans", ("spans",))[0]
+        gold = (label, spans, *(shroom.GOLD_COLUMNS if understood.layout.schema is SHROOM else ()))
+        votes = [(vote >= 0.5) != means_supported for vote in judgement.votes]
         record = {
             "format_version": FORMAT_VERSION,
             "model": self.settings.model,
             "replies": judgement.replies,
             "valid": len(judgement.votes),
             "problem": judgement.problem,
-            "previous": {column: row.value[column] for column in gold if row.value.get(column) is not None} or None,
+            "previous": {column: columns[column] for column in gold if columns.get(column) not in (None, "")} or None,
             "key": self.key(row),
         }
-        return {column: value for column, value in row.value.items() if column not in gold} | {
-            "label": fmean(vote >= 0.5 for vote in judgement.votes) if judgement.votes else None,
+        return {column: value for column, value in columns.items() if column not in gold} | {
+            label: fmean(votes) if votes else None,
             LABELLING: {name: value for name, value in record.items() if value is not None},
         }

@@ -1,0 +1,73 @@
+"""Read rows from an Excel workbook."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import chain
+from typing import IO, Any
+
+from groundwire.errors import InputError
+from groundwire.formats import streams
+from groundwire.formats.grid import Header, Record, find_header, grid_rows
+from groundwire.formats.row import Row
+from groundwire.formats.rules import Rules
+from groundwire.formats.sheet_cells import shown
+from groundwire.models.extras import needs_extra
+
+SHEET_ROWS = 1_048_576
+
+
+def sheet_rows(file: IO[bytes], name: str, rules: Rules) -> Iterator[Row]:
+    with needs_extra("files", "Reading a workbook"):
+        from openpyxl import load_workbook
+
+    with streams.damage_named(name, "an .xlsx workbook"):
+        # A part cannot unpack to more than the size that it declares.
+        parts = zipfile.ZipFile(file).infolist()
+        streams.check_expansion(name, file.seek(0, 2), sum(part.file_size for part in parts))
+        warnings.filterwarnings("ignore", module="openpyxl")
+        # One gives what formulas came to, and the other their text, for those that were never worked out.
+        values, formulas = (load_workbook(file, read_only=True, data_only=flag) for flag in (True, False))
+        with closing(values), closing(formulas):
+            sheets = [sheet.title for sheet in values.worksheets]
+            if rules.sheet is not None and rules.sheet not in sheets:
+                raise InputError("bad_option", f"{name} has no sheet {rules.sheet!r}. It has: {', '.join(sheets)}.")
+            visible = [title for title in sheets if values[title].sheet_state == "visible"]
+            headers = {
+                title: find_header(_records(values[title], formulas[title], name), rules)
+                for title in (visible if rules.sheet is None else [rules.sheet])
+            }
+            title = _only_table(headers, name)
+            if len(sheets) > 1:
+                rules.note(f"{name}: reading the sheet {title!r}. --sheet names another.")
+            records = _records(values[title], formulas[title], name)
+            yield from grid_rows(records, headers[title], name, rules, "sheet row")
+
+
+def _only_table(headers: dict[str, Header], name: str) -> str:
+    best = max(headers, key=lambda title: (headers[title].fit, len(headers[title].names)))
+    rivals = [title for title, header in headers.items() if header.fit and header.fit == headers[best].fit]
+    if len(rivals) > 1:
+        raise InputError("ambiguous", f"{name} has rows on the sheets {', '.join(rivals)}. Name one with --sheet.")
+    return best
+
+
+def _records(values: Any, formulas: Any, name: str) -> Iterator[Record]:
+    # Some programs write a size that leaves rows out.
+    values.reset_dimensions()
+    formulas.reset_dimensions()
+    width = 0
+    for number, (results, written) in enumerate(zip(values.rows, formulas.rows, strict=True), 1):
+        if number > SHEET_ROWS:
+            raise InputError("bad_file", f"{name} has more rows than a sheet can, so it is damaged.")
+        if not results:
+            continue
+        cells = [
+            shown(result if result.value is not None or result.data_type == "str" else formula)
+            for result, formula in zip(results, written, strict=True)
+        ]
+        width = max(width, len(cells))
+        record = Record(number, number, list(chain(cells, [""] * (width - len(cells)))))
+        if not record.is_empty:
+            yield record

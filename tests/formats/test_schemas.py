@@ -1,0 +1,155 @@
+import json
+import logging
+
+import pandas
+import pyarrow
+import pytest
+
+from groundwire import Checker, Finding, InputError
+from groundwire.formats.cases import read_cases, read_examples
+from groundwire.formats.rules import Rules, parsed_columns
+from groundwire.text.sources import Source
+
+Q, A, C, GOLD = "How much?", "It costs 9.", ["It costs 6.", "It is old."], "Gold."
+TRACE = {"mlflow.spanType": '"RETRIEVER"', "mlflow.spanOutputs": json.dumps([{"page_content": text} for text in C])}
+TALK = [
+    {"role": "user", "content": Q},
+    {"role": "assistant", "content": None, "tool_calls": [{"id": "1"}]},
+    {"role": "tool", "content": C[0]},
+    {"role": "assistant", "content": A},
+]
+SCHEMAS = [
+    ("groundwire", {"question": Q, "answer": A, "context": C, "response": GOLD}),
+    (
+        "ragas",
+        {"user_input": Q, "response": A, "retrieved_contexts": C, "reference": GOLD, "reference_contexts": [GOLD]},
+    ),
+    ("older ragas", {"question": Q, "answer": A, "contexts": C, "ground_truth": GOLD}),
+    ("DeepEval", {"input": Q, "actual_output": A, "retrieval_context": C, "context": [GOLD], "expected_output": GOLD}),
+    ("DeepEval", {"input": Q, "actualOutput": A, "retrievalContext": None, "context": "|".join(C)}),
+    ("DeepEval", {"input": Q, "actual_output": A, "retrieval_context": [{"context": one, "source": "a"} for one in C]}),
+    ("Phoenix", {"input": Q, "output": A, "context": C, "reference": GOLD}),
+    ("older Phoenix", {"input": Q, "output": A, "reference": C}),
+    (
+        "LangSmith",
+        {"inputs": {"question": Q}, "outputs": {"answer": A, "documents": [{"page_content": one} for one in C]}},
+    ),
+    ("LangSmith", {"input_question": Q, "input_context": C, "output_answer": A}),
+    ("MLflow", {"inputs": {"query": Q}, "outputs": A, "expectations": {"context": C, "expected_response": GOLD}}),
+    ("MLflow", {"inputs": {"question": Q}, "outputs": A, "trace": {"data": {"spans": [{"attributes": TRACE}]}}}),
+    ("MLflow 2", {"request": Q, "response": A, "retrieved_context": [{"content": one, "doc_uri": "a"} for one in C]}),
+    ("RAGTruth", {"query": Q, "output": A, "context": C, "hallucination_labels": "[]"}),
+    ("LLM-AggreFact", {"question": Q, "claim": A, "doc": C}),
+]
+
+
+class Nines:
+    name = "nines"
+
+    def find(self, claims):
+        return [Finding(score=float("9" in claim.own_text)) for claim in claims]
+
+
+def contents(case):
+    return [Source.of(0, source).content for source in case.context]
+
+
+@pytest.fixture(params=["jsonl", "csv"])
+def export(request, jsonl, tmp_path, caplog):
+    """Saves rows as JSON Lines, or as pandas writes them to CSV."""
+    caplog.set_level(logging.INFO, "groundwire")
+
+    def write(*rows):
+        pandas.DataFrame(rows).to_csv(tmp_path / "rows.csv")
+        return jsonl(rows) if request.param == "jsonl" else tmp_path / "rows.csv"
+
+    return write
+
+
+@pytest.mark.parametrize(("name", "row"), SCHEMAS, ids=[name for name, _ in SCHEMAS])
+def test_a_schema_is_recognised_whole_and_named_once(export, caplog, name, row):
+    case, _ = read_cases(export(row | {"team": "x"}, row))
+    assert (case.question, case.answer, contents(case), case.metadata["team"]) == (Q, A, C, "x")
+    assert caplog.text.count(f"read as {name} columns") == 1
+    assert (GOLD in json.dumps(case.metadata)) == (GOLD in json.dumps(row))
+
+
+def test_logged_messages(export):
+    (case,) = read_cases(export({"messages": TALK}), rules=Rules(source_roles=("tool",)))
+    assert (case.answer, contents(case), case.history[0]["content"]) == (A, C[:1], Q)
+    completion = {"choices": [{"message": TALK[-1]}]}
+    (case,) = read_cases(export({"request": {"messages": TALK[:-1]}, "response": completion}))
+    assert (case.answer, contents(case)) == (A, [Q, C[0]])
+
+
+def test_a_gold_answer_never_stands_in_for_a_missing_context(jsonl):
+    row = {"input": Q, "output": A, "reference": GOLD}
+    rows = [row | {"context": C}, row, {"user_input": Q, "response": A, "reference": GOLD}]
+    assert [bad.error.code for bad in list(read_cases(jsonl(rows)))[1:]] == ["missing_field"] * 2
+
+
+@pytest.mark.parametrize(
+    ("row", "columns", "label", "told"),
+    [
+        ({"answer": A, "context": C, "label": 1}, "", 1, "`label`, true or 1 means hallucinated"),
+        ({"claim": A, "doc": C, "label": 1}, "", 0, "`label`, true or 1 means supported"),
+        ({"claim": A, "doc": C, "label": "unsupported"}, "", 1, "means supported"),
+        ({"claim": A, "doc": C, "label": 1}, "label=label", 1, "means hallucinated"),
+        ({"answer": A, "context": C, "ok": 0.8, "label": 1}, "supported=ok", 0.2, "`ok`, true or 1 means supported"),
+        ({"hyp": A, "tgt": "B.", "label": "Hallucination", "p(Hallucination)": 0.6}, "", 0.6, "read as SHROOM"),
+        ({"output": A, "context": C, "hallucination_labels": '[{"start": 9, "end": 10}]'}, "", 1, "read as RAGTruth"),
+    ],
+)
+def test_which_way_labels_point(export, caplog, row, columns, label, told):
+    (example,) = read_examples(export(row), rules=Rules(parsed_columns([columns] if columns else [])))
+    assert example.label == label
+    assert told in caplog.text
+
+
+def test_a_label_column_named_for_the_opposite_is_refused(jsonl):
+    (bad,) = read_examples(jsonl([{"answer": A, "context": C, "Faithful": 1}]), rules=Rules((("label", "Faithful"),)))
+    assert "--columns supported=Faithful" in bad.error.message
+
+
+def test_named_columns_may_be_nested_or_several(export):
+    row = {"run": {"replies": [A]}, "Doc, first": C[0], "more": C[1:], "answer": GOLD}
+    rules = Rules(parsed_columns(["answer=run.replies.0,context=doc, first", "context=more"]))
+    (case,) = read_cases(export(row), rules=rules)
+    assert (case.answer, case.context, case.metadata["answer"]) == (A, C, GOLD)
+
+
+def test_python_tables(jsonl):
+    from datasets import Dataset
+
+    rows = [{"response": answer, "retrieved_contexts": C, "user_input": None, "n": 7} for answer in (A, C[0])]
+    arrow, checker = pyarrow.Table.from_pylist(rows), Checker.load(detector=Nines())
+    for given in (
+        iter(rows),
+        arrow,
+        arrow.to_pandas(),
+        arrow.to_pandas().to_dict("records"),
+        Dataset(arrow),
+        jsonl(rows),
+    ):
+        reports = [json.loads(report.model_dump_json()) for report in checker.check_many(given)]
+        assert [(one["verdict"], one["metadata"]) for one in reports] == [
+            ("hallucinated", {"n": 7}),
+            ("grounded", {"n": 7}),
+        ]
+    frame = pandas.DataFrame({"reply": [9, None], "docs": [repr(C)] * 2})
+    number, missing = checker.check_many(frame, columns={"answer": "reply", "context": "docs"}, errors="report")
+    assert (number.sentences[0].text, missing.error.code) == ("9", "missing_field")
+    with pytest.raises(InputError, match="of train, test"):
+        list(checker.check_many({"train": rows, "test": rows}))
+
+
+def test_a_context_is_shared_only_where_it_is_the_same():
+    class Reads:
+        name = "reads"
+
+        def find(self, claims):
+            return [Finding(reason=claim.context.units[0].wording) for claim in claims]
+
+    rows = [{"answer": A, "context": {"open": value}} for value in (1, 1, True)]
+    reports = Checker.load(detector=Reads()).check_many(rows)
+    assert [report.sentences[0].reason[-4:] for report in reports] == [": 1.", ": 1.", "yes."]
