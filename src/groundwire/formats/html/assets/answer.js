@@ -27,11 +27,11 @@ function sentenceView(sentence, warnings, choose) {
   const button = element(
     "button.sentence",
     { "aria-pressed": false, click: choose },
-    badge(sentence.status),
-    " ",
-    element("span.words", { dir: "auto" }, withMarks(sentence.text, spans).nodes),
-    " ",
-    element("span.risk", {}, isScored && riskText(sentence.risk)),
+    spaced([
+      badge(sentence.status),
+      element("span.words", { dir: "auto" }, withMarks(sentence.text, spans).nodes),
+      element("span.risk", {}, isScored && riskText(sentence.risk)),
+    ]),
   );
   const why = element("div.why");
   const reason = sentence.reason && userText("p.reason", sentence.reason);
@@ -44,7 +44,7 @@ function quoteView(quote, source, show) {
     quote.path && userText("code", quote.path),
     userText("span", clipped(quote.text, 240)),
   ];
-  return element(show ? "button.quote" : "p.quote", show ? { click: show } : {}, parts.map((part) => [part, " "]));
+  return element(show ? "button.quote" : "p.quote", show ? { click: show } : {}, spaced(parts));
 }
 
 /** Fills `parent`, which must be in the page already for the evidence to be scrolled to. */

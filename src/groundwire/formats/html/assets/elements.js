@@ -22,6 +22,7 @@ const counted = (count, noun) => `${figure(count)} ${noun}${count === 1 ? "" : "
 const inWords = (name) => name.replace("_", " ");
 const riskText = (risk) => (risk == null ? "" : `risk ${risk.toFixed(2)}`);
 const isFlagged = (sentence) => sentence.status === "contradicted" || sentence.status === "unsupported";
+const spaced = (parts) => parts.filter(Boolean).map((part) => [part, " "]);
 const press = (button, pressed) => button.setAttribute("aria-pressed", pressed);
 
 /** `element("p.quiet", {dir: "auto"}, ...children)`. Functions are listeners, and empty children are left out. */

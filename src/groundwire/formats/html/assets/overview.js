@@ -31,7 +31,7 @@ function showSummary(rows) {
     .filter(Boolean)
     .join(" ");
   for (const status of found) byId("status").append(new Option(inWords(status), status));
-  if (warned) byId("status").append(new Option("or a warning", "warning"));
+  if (warned) byId("status").append(new Option("any, with a warning", "warning"));
 }
 
 /** Buttons of which one or none is pressed. `items` holds each one's value and the button. */

@@ -46,15 +46,17 @@ function showDetails(parent, row) {
 function rowView(row, labelChanged) {
   const { id, error, risk, warnings } = row.report;
   const name = userText("strong.id", clipped(id, 200));
+  name.title = id;
   if (error) {
-    const message = element("span.message", {}, userText("code", error.code), " ", userText("span", error.message));
-    return { node: element("article.row.card", {}, element("header", {}, element("div.line", {}, badge("error"), name, message))) };
+    const message = element("span.message", {}, spaced([userText("code", error.code), userText("span", error.message)]));
+    const line = element("div.line", {}, spaced([badge("error"), name, message]));
+    return { node: element("article.row.card", {}, element("header", {}, line)) };
   }
   const details = element("div.details", { hidden: "" });
-  function toggle() {
-    details.hidden = !details.hidden;
-    opener.setAttribute("aria-expanded", !details.hidden);
-    if (!details.firstChild) showDetails(details, row);
+  function setOpen(isOpen) {
+    details.hidden = !isOpen;
+    opener.setAttribute("aria-expanded", isOpen);
+    if (isOpen && !details.firstChild) showDetails(details, row);
   }
   const parts = [
     badge(row.verdict),
@@ -63,9 +65,10 @@ function rowView(row, labelChanged) {
     warnings.length && element("span.badge.warning", {}, counted(warnings.length, "warning")),
     element("span.risk", {}, riskText(risk)),
   ];
-  const opener = element("button.line", { "aria-expanded": false, click: toggle }, parts.map((part) => [part, " "]));
+  const opener = element("button.line", { click: () => setOpen(details.hidden) }, spaced(parts));
   const marks = marksView(row, labelChanged);
-  return { node: element("article.row.card", {}, element("header", {}, opener, marks.node), details), toggle, refresh: marks.refresh };
+  const node = element("article.row.card", {}, element("header", {}, opener, marks.node), details);
+  return { node, setOpen, refresh: marks.refresh };
 }
 
 function chosenRows(rows, verdict, bin) {
@@ -93,11 +96,15 @@ function startReport() {
     showLabelCounts(rows);
   }
 
+  function openRows() {
+    views.filter((view) => view.setOpen).forEach((view, index) => view.setOpen(index === 0 || byId("open-all").checked));
+  }
+
   function showPage(page) {
     const first = page * PAGE_ROWS;
     views = chosen.slice(first, first + PAGE_ROWS).map((row) => rowView(row, showLabels));
     byId("rows").replaceChildren(...views.map((view) => view.node));
-    views[0]?.toggle?.();
+    openRows();
     const filtered = chosen.length < rows.length ? `, filtered from ${figure(rows.length)}` : "";
     const range = `Showing ${figure(first + 1)} to ${figure(first + views.length)} of ${counted(chosen.length, "row")}`;
     byId("showing").textContent = views.length ? range + filtered : "No rows match.";
@@ -132,6 +139,7 @@ function startReport() {
   byId("task").parentElement.hidden = tasks.length < 2;
   byId("filters").addEventListener("input", filter);
   byId("filters").addEventListener("submit", (event) => event.preventDefault());
+  byId("open-all").addEventListener("change", openRows);
   byId("clear").addEventListener("click", clear);
   byId("previous").addEventListener("click", () => turn(-1));
   byId("next").addEventListener("click", () => turn(1));

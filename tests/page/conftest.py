@@ -1,0 +1,107 @@
+import json
+import os
+import shutil
+from itertools import count
+
+import pytest
+
+from groundwire import Case, Checker, Finding
+from groundwire.formats.html.report import html_report
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+
+
+# Playwright keeps an event loop running in this thread, which would break asyncio.run in any later test.
+@pytest.fixture(scope="package")
+def browser():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no chromium on PATH.")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens an address. The test fails on a script error, a breach of the policy or a stray request."""
+    contexts, faults = [], []
+
+    def open_page(url, width=1200, height=800, script=None, **options):
+        contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("console", lambda said: "Failed to load resource" in said.text or faults.append(said.text))
+        page.on("request", lambda request: request.url.startswith((url, "blob:")) or faults.append(request.url))
+        if script:
+            page.add_init_script(script)
+        page.goto(url)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+class Scripted:
+    """Reads each sentence's fate off its words, and quotes every unit of the sources that shares its first word."""
+
+    name = "scripted"
+
+    def find(self, claims):
+        return [self.finding(claim) for claim in claims]
+
+    def finding(self, claim):
+        text = claim.own_text
+        if "unknown" in text:
+            return Finding(reason="No <b>idea</b>.")
+        quotes = [unit.quote for unit in claim.context.units if text.split()[0].lower() in unit.wording.lower()]
+        score = int(text.split("%")[0].split()[-1]) / 100 if "%" in text else float("fake" in text or "false" in text)
+        word = claim.case.answer.find("fake")
+        words = {(word, word + 4): 1.0} if "fake" in text else {}
+        return Finding(score=score, contradiction=float("false" in text), word_scores=words, evidence=quotes)
+
+
+@pytest.fixture(scope="package")
+def scripted():
+    return Checker.load(detector=Scripted(), threshold=0.5)
+
+
+@pytest.fixture
+def written(tmp_path, scripted):
+    """Checks rows, and writes their report."""
+    numbers = count()
+
+    def write(rows):
+        path = tmp_path / f"report-{next(numbers)}.html"
+        cases = [Case(**row) if "answer" in row else row for row in rows]
+        with path.open("w", encoding="ascii") as stream, html_report(stream) as add:
+            for case, result in zip(cases, scripted.check_many(cases, errors="report"), strict=True):
+                add(case, result)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def report(written, visit):
+    return lambda rows, **options: visit(written(rows).as_uri(), **options)
+
+
+@pytest.fixture
+def download(tmp_path):
+    def save(page):
+        with page.expect_download() as started:
+            page.get_by_role("button", name="Download labelled rows").click()
+        started.value.save_as(path := tmp_path / started.value.suggested_filename)
+        return path, [json.loads(line) for line in path.read_text().split("\n") if line]
+
+    return save
