@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from groundwire.limits import set_limits
 from groundwire.text.context import Context
 
 EVERY_STATUS = {
@@ -174,3 +175,15 @@ def test_it_is_legible_and_fits_a_narrow_screen(report, scheme):
     ratios = page.evaluate(CONTRASTS)
     assert min(max(ratio, 1 / ratio) for ratio in ratios) >= 4.5
     assert (sum(ratio > 1 for ratio in ratios) > len(ratios) / 2) == (scheme == "dark")
+
+
+def test_evidence_with_no_place_is_quoted_and_marks_nothing_else(report):
+    deep = {"boats": False}
+    for _ in range(70):
+        deep = {"cars": False, "in": deep}
+    former = set_limits(nesting=80)
+    try:
+        page = report([{"answer": "Boats sail.", "context": deep}])
+    finally:
+        set_limits(nesting=former.nesting)
+    assert (marked(page), page.locator(".quote").inner_text()) == ([], f"[1] {'/in' * 70}/boats false")

@@ -57,7 +57,7 @@ def auroc(gold: Numbers, risk: Numbers, weights: Numbers) -> float | None:
 
 
 def risk_bins(risk: Numbers) -> NDArray[np.int_]:
-    return np.minimum((risk * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
+    return np.minimum(risk * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(np.int_)
 
 
 def calibration_error(labels: Numbers, risk: Numbers, weights: Numbers) -> float | None:

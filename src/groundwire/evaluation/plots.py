@@ -82,7 +82,7 @@ def _draw_roc(axes: Axes, found: Sequence[Outcome]) -> None:
         _draw_curve(axes, own, name, color=f"C{index}", dashes=_SLICE_DASHES[index])
     rates = [np.mean([one.flagged for one in found if (one.label >= 0.5) == gold]) for gold in (False, True)]
     axes.plot(*rates, "D", color="black", markerfacecolor="white", markersize=8, label="as flagged")
-    # Given outright, since a legend would leave out a name that opens with an underscore.
+    # Without the space, a legend would leave out a name that opens with an underscore.
     lines = list(axes.lines)[1:]
     legend = axes.legend(lines, [" " + str(line.get_label()) for line in lines], loc="lower right", fontsize="small")
     for text in legend.get_texts():
@@ -116,7 +116,7 @@ def _draw_reliability(axes: Axes, found: Sequence[Outcome]) -> None:
         low, high = binomtest(round(rate * count), count).proportion_ci(method="wilson")
         axes.vlines(mean, min(low, rate), max(high, rate), color="0.45", linewidth=1)
         axes.annotate(f"{count:,}", (mean, max(high, rate) + 0.015), ha="center", fontsize="small", color="0.3")
-    axes.legend(loc="best", fontsize="small", title="bars: 95% interval, under the bin's size", title_fontsize="small")
+    axes.legend(loc="best", fontsize="small", title="bars: 95% intervals; numbers: rows", title_fontsize="small")
 
 
 def _explain(axes: Axes, message: str) -> None:

@@ -30,7 +30,7 @@ class ShownSource:
     def _place(self, quote: Evidence, layout: str) -> tuple[int | None, int | None]:
         if not isinstance(self._source.content, dict | list):
             return 0, len(layout)
-        if quote.path is None or quote.path not in self._parsed.members:
+        if quote.path is None or self._parsed is None or quote.path not in self._parsed.members:
             return None, None
         first, last = self._parsed.members[quote.path]
         if quote.start is not None and quote.end is not None and layout[last - 1] == '"':
@@ -41,5 +41,9 @@ class ShownSource:
         return first, last
 
     @cached_property
-    def _parsed(self) -> JsonText:
-        return JsonText(self._layout or "")
+    def _parsed(self) -> JsonText | None:
+        try:
+            return JsonText(self._layout or "")
+        except ValueError:
+            # A raised limit lets in values that are nested more deeply than this reads.
+            return None

@@ -13,7 +13,7 @@ const WITHOUT_EVIDENCE = {
 
 /** The sentence to look at first: the riskiest flagged one, else one that is unchecked, else the riskiest. */
 function worstSentence(report) {
-  const weight = (one) => (isFlagged(one) ? 4 : { unchecked: 3, supported: 1 }[one.status] ?? 0) + (one.risk ?? 0);
+  const weight = (one) => (isFlagged(one) ? 4 : ({ unchecked: 3, supported: 1 }[one.status] ?? 0)) + (one.risk ?? 0);
   return report.sentences.reduce((worst, one) => (weight(one) > weight(worst) ? one : worst), report.sentences[0]);
 }
 
@@ -51,7 +51,9 @@ function quoteView(quote, source, show) {
 function showAnswer(parent, report, sources) {
   const panel = sourcesView(sources);
   const warningsOf = (index) => report.warnings.filter((warning) => (warning.sentence ?? null) === index);
-  const views = report.sentences.map((sentence, index) => sentenceView(sentence, warningsOf(index), () => choose(index)));
+  const views = report.sentences.map((sentence, index) =>
+    sentenceView(sentence, warningsOf(index), () => choose(index)),
+  );
   let chosen = null;
 
   function choose(index) {
@@ -84,7 +86,11 @@ function showAnswer(parent, report, sources) {
     choose(index + step);
   }
 
-  const list = element("ol.sentences", { keydown: move }, views.map((view) => view.node));
+  const list = element(
+    "ol.sentences",
+    { keydown: move },
+    views.map((view) => view.node),
+  );
   const hint = element("small", {}, views.length ? "choose one to see its evidence" : "the answer has none");
   parent.append(
     ...warningsOf(null).map(warningView),

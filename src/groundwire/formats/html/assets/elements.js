@@ -51,14 +51,20 @@ function visible(text) {
 const userText = (name, text) => element(name, { dir: "auto" }, visible(text));
 
 function badge(name) {
-  return element(`span.badge.${name}`, {}, element("i", { "aria-hidden": true, "data-symbol": SYMBOLS[name] }), inWords(name));
+  return element(
+    `span.badge.${name}`,
+    {},
+    element("i", { "aria-hidden": true, "data-symbol": SYMBOLS[name] }),
+    inWords(name),
+  );
 }
 
 /** Reports count code points, and JavaScript counts UTF-16 units. */
 function unitOffset(text, codePoints) {
   if (!/[\ud800-\udbff]/.test(text)) return Math.min(codePoints, text.length);
   let units = 0;
-  for (let seen = 0; seen < codePoints && units < text.length; seen++) units += text.codePointAt(units) > 0xffff ? 2 : 1;
+  for (let seen = 0; seen < codePoints && units < text.length; seen++)
+    units += text.codePointAt(units) > 0xffff ? 2 : 1;
   return units;
 }
 
@@ -74,7 +80,11 @@ function clipped(text, length) {
  * Gives the nodes, and for each place the mark that covers it.
  */
 function withMarks(text, places, shown = visible) {
-  const ranges = places.map((place) => ({ place, start: unitOffset(text, place.start), end: unitOffset(text, place.end) }));
+  const ranges = places.map((place) => ({
+    place,
+    start: unitOffset(text, place.start),
+    end: unitOffset(text, place.end),
+  }));
   const merged = [];
   for (const { place, start, end } of ranges.sort((a, b) => a.start - b.start)) {
     if (!merged.length || start >= merged.at(-1).end) merged.push({ start, end, places: [] });

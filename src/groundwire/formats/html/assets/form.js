@@ -61,7 +61,11 @@ async function requestReport(entered) {
   const key = byId("key").value.trim();
   // A header holds bytes, so a key that is not ASCII goes as its UTF-8.
   const bearer = key && { Authorization: `Bearer ${String.fromCharCode(...new TextEncoder().encode(key))}` };
-  const request = { method: "POST", headers: { "Content-Type": "application/json", ...bearer }, body: JSON.stringify(entered) };
+  const request = {
+    method: "POST",
+    headers: { "Content-Type": "application/json", ...bearer },
+    body: JSON.stringify(entered),
+  };
   // Relative, so that the page also works under a proxy's path.
   const response = await fetch("v1/check", request).catch(() => {
     throw new Error("The server could not be reached. Is it still running?");
@@ -69,7 +73,9 @@ async function requestReport(entered) {
   if (response.status === 401) {
     byId("key-field").hidden = false;
     byId("key").focus();
-    throw new Error(key ? "The server refused that API key." : "This server needs an API key. Enter it, and check again.");
+    throw new Error(
+      key ? "The server refused that API key." : "This server needs an API key. Enter it, and check again.",
+    );
   }
   const body = await response.json().catch(() => null);
   if (response.ok && body?.sentences) return body;
@@ -82,9 +88,21 @@ function showResult(report, entered) {
   const facts = [tally, riskText(report.risk)].filter(Boolean).join(", ");
   const stamp = userText("span.quiet", `checker ${report.checker.name}`);
   const result = byId("result");
-  result.replaceChildren(element("div.actions.outcome", {}, element("h2", {}, badge(report.verdict)), element("span.grow", {}, facts), stamp));
+  result.replaceChildren(
+    element(
+      "div.actions.outcome",
+      {},
+      element("h2", {}, badge(report.verdict)),
+      element("span.grow", {}, facts),
+      stamp,
+    ),
+  );
   result.hidden = false;
-  showAnswer(result, report, entered.context.map((text) => ({ text, isJson: /^\s*(\{\s*"|\[\s*\{)/.test(text) })));
+  showAnswer(
+    result,
+    report,
+    entered.context.map((text) => ({ text, isJson: /^\s*(\{\s*"|\[\s*\{)/.test(text) })),
+  );
   result.scrollIntoView({ block: "nearest" });
   return `Checked: ${report.verdict}.`;
 }

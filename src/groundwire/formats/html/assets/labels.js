@@ -71,6 +71,8 @@ function showLabelCounts(rows) {
   const given = rows.filter((row) => labels.has(row.key)).map((row) => labels.get(row.key));
   const hallucinated = given.filter(Boolean).length;
   const parts = `${figure(hallucinated)} hallucinated, ${figure(given.length - hallucinated)} faithful`;
-  byId("labelled").textContent = given.length ? `${counted(given.length, "row")} labelled: ${parts}` : "No rows labelled yet";
+  byId("labelled").textContent = given.length
+    ? `${counted(given.length, "row")} labelled: ${parts}`
+    : "No rows labelled yet";
   byId("download").disabled = !given.length;
 }

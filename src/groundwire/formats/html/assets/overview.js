@@ -20,14 +20,19 @@ function tally(values) {
 }
 
 function showSummary(rows) {
-  const stamps = new Set(rows.flatMap(({ report }) => (report.checker ? `${report.checker.name} (${report.checker.fingerprint})` : [])));
+  const stamps = new Set(
+    rows.flatMap(({ report }) => (report.checker ? `${report.checker.name} (${report.checker.fingerprint})` : [])),
+  );
   const by = stamps.size ? `, checker ${[...stamps].join(", ")}` : "";
   byId("summary").replaceChildren(element("strong", {}, counted(rows.length, "row")), userText("span.quiet", by));
   const statuses = tally(rows.flatMap((row) => row.sentences.map((sentence) => sentence.status)));
   const found = STATUSES.filter((status) => statuses.has(status));
   const warned = rows.filter((row) => row.report.warnings?.length).length;
   const sentences = found.map((status) => `${figure(statuses.get(status))} ${inWords(status)}`).join(", ");
-  byId("totals").textContent = [sentences && `Sentences: ${sentences}.`, warned && `${counted(warned, "row")} with a warning.`]
+  byId("totals").textContent = [
+    sentences && `Sentences: ${sentences}.`,
+    warned && `${counted(warned, "row")} with a warning.`,
+  ]
     .filter(Boolean)
     .join(" ");
   for (const status of found) byId("status").append(new Option(inWords(status), status));
@@ -71,7 +76,10 @@ function riskChoice(rows, changed) {
     const flagged = members.filter((row) => row.verdict === "hallucinated").length;
     const [low, high] = [bin, bin + 1].map((edge) => (edge / BINS).toFixed(1));
     const name = `Risk ${low} to ${high}: ${counted(members.length, "answer")}, ${figure(flagged)} hallucinated`;
-    const parts = [["i.flagged", flagged], ["i", members.length - flagged]].map(([kind, count]) => {
+    const parts = [
+      ["i.flagged", flagged],
+      ["i", members.length - flagged],
+    ].map(([kind, count]) => {
       const part = count && element(kind);
       if (part) part.style.setProperty("--share", count / tallest);
       return part;

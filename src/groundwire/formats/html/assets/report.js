@@ -2,7 +2,8 @@
 
 const PAGE_ROWS = 50;
 const ORDERS = {
-  worst: (a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict) || (b.report.risk ?? 0) - (a.report.risk ?? 0),
+  worst: (a, b) =>
+    VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict) || (b.report.risk ?? 0) - (a.report.risk ?? 0),
   input: () => 0,
   // A key is a hash, so this order is random and yet the same at each visit.
   shuffled: (a, b) => parseInt(a.key?.slice(0, 8) ?? 0, 16) - parseInt(b.key?.slice(0, 8) ?? 0, 16),
@@ -35,12 +36,21 @@ function showDetails(parent, row) {
     const text = source.layout ?? context[index].content ?? context[index];
     return { ...source, text, isJson: "layout" in source };
   });
-  if (row.question) parent.append(element("p.question", {}, element("strong", {}, "Question: "), userText("span", row.question)));
+  const question = row.question && [element("strong", {}, "Question: "), userText("span", row.question)];
+  if (question) parent.append(element("p.question", {}, question));
   showAnswer(parent, row.report, sources);
-  const turns = history?.map((turn) => (typeof turn === "string" ? turn : JSON.stringify(turn))).join("\n");
-  for (const [name, text] of [["History", turns], ["Metadata", row.metadata]]) {
-    if (text) parent.append(element("details", {}, element("summary", {}, name), element("div.content.json", {}, folded(text))));
-  }
+  if (history?.length) parent.append(aside("History", history.map(turnText).join("\n\n")));
+  if (row.metadata) parent.append(aside("Metadata", row.metadata));
+}
+
+function aside(name, text) {
+  return element("details", {}, element("summary", {}, name), element("div.content.json", {}, folded(text)));
+}
+
+function turnText(turn) {
+  if (typeof turn === "string") return turn;
+  const isPlain = typeof turn.role === "string" && typeof turn.content === "string";
+  return isPlain ? `${turn.role}: ${turn.content}` : JSON.stringify(turn);
 }
 
 function rowView(row, labelChanged) {
@@ -48,7 +58,11 @@ function rowView(row, labelChanged) {
   const name = userText("strong.id", clipped(id, 200));
   name.title = id;
   if (error) {
-    const message = element("span.message", {}, spaced([userText("code", error.code), userText("span", error.message)]));
+    const message = element(
+      "span.message",
+      {},
+      spaced([userText("code", error.code), userText("span", error.message)]),
+    );
     const line = element("div.line", {}, spaced([badge("error"), name, message]));
     return { node: element("article.row.card", {}, element("header", {}, line)) };
   }
@@ -97,7 +111,9 @@ function startReport() {
   }
 
   function openRows() {
-    views.filter((view) => view.setOpen).forEach((view, index) => view.setOpen(index === 0 || byId("open-all").checked));
+    views
+      .filter((view) => view.setOpen)
+      .forEach((view, index) => view.setOpen(index === 0 || byId("open-all").checked));
   }
 
   function showPage(page) {

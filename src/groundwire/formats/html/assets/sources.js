@@ -25,10 +25,10 @@ function address(url) {
   return element("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, visible(url));
 }
 
-/** A custom detector may quote a source without saying where. */
+/** A custom detector may quote a source without saying where. A field's value alone could match any other. */
 function placeOf(quote, text) {
   if (quote.start != null && quote.end != null) return { start: quote.start, end: quote.end };
-  const found = quote.text ? text.indexOf(quote.text) : -1;
+  const found = quote.text && !quote.path ? text.indexOf(quote.text) : -1;
   if (found < 0) return null;
   const start = [...text.slice(0, found)].length;
   return { start, end: start + [...quote.text].length };
@@ -38,7 +38,12 @@ function sourcesView(sources) {
   const bodies = sources.map((source) => element(source.isJson ? "div.content.json" : "div.content"));
   const articles = sources.map((source, index) => {
     const heading = [userText("strong", sourceName(source, index)), source.title && userText("span", source.title)];
-    return element("article.source", {}, element("header", {}, heading, source.url && address(source.url)), bodies[index]);
+    return element(
+      "article.source",
+      {},
+      element("header", {}, heading, source.url && address(source.url)),
+      bodies[index],
+    );
   });
   const node = element(
     "div.sources",
@@ -60,7 +65,13 @@ function sourcesView(sources) {
     const quoted = quotes.filter((_, rank) => places[rank]).map((quote) => quote.source);
     const marks = new Map();
     for (const index of new Set([...marked, ...quoted])) {
-      marks.set(index, draw(index, places.filter((place, rank) => place && quotes[rank].source === index)));
+      marks.set(
+        index,
+        draw(
+          index,
+          places.filter((place, rank) => place && quotes[rank].source === index),
+        ),
+      );
     }
     marked = quoted;
     return quotes.map((quote, rank) => marks.get(quote.source)?.get(places[rank]));
@@ -70,7 +81,8 @@ function sourcesView(sources) {
   function reveal(target) {
     for (const other of node.querySelectorAll("mark")) other.classList.toggle("current", other === target);
     const [inner, outer] = [target.getBoundingClientRect(), node.getBoundingClientRect()];
-    if (inner.top < outer.top || inner.bottom > outer.bottom) node.scrollTop += inner.top - outer.top - outer.height / 4;
+    if (inner.top < outer.top || inner.bottom > outer.bottom)
+      node.scrollTop += inner.top - outer.top - outer.height / 4;
   }
 
   return { node, mark, reveal };
