@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from sklearn.calibration import calibration_curve
@@ -61,3 +63,13 @@ def test_each_format_is_saved_whatever_the_slices_are_called(tmp_path, name, ope
 def test_a_wrong_destination_is_refused(tmp_path, name):
     with pytest.raises(InputError, match=name):
         plot_evaluation([scored(1, 0.9)], tmp_path / name)
+
+
+def test_the_command_plots_the_rows_that_it_reports(call, jsonl, tmp_path):
+    rows = [
+        {"answer": "It rains.", "logprobs": [{"token": "It rains.", "logprob": -number}], "label": number in (2, 4)}
+        for number in range(5)
+    ]
+    done = call("evaluate", jsonl(rows), "--detector", "confidence", "--json", "--plots", tmp_path / "plots.svg")
+    assert json.loads(done.stdout)["auroc"] == pytest.approx(5 / 6)
+    assert "AUROC 83.3" in (tmp_path / "plots.svg").read_text()

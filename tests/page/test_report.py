@@ -103,7 +103,7 @@ def test_a_download_holds_each_case_exactly(report, download):
         "context": [{"2": big, "1": 1.0, "__proto__": [1e-7]}, {"type": "source", "id": big, "content": None}, []],
         "question": "",
         "history": [{"role": "user", "content": "Hi"}],
-        "metadata": {"user": -big, "group": big, "split": "train", "label": True, "spans": [[0, 5]]},
+        "metadata": {"user": -big, "group": big, "Split": "train", "label": True, "spans": [[0, 5]]},
     }
     page = report([row, {"answer": "Hi!", "context": [], "metadata": {"day": date(2031, 1, 2), "x": float("nan")}}])
     assert f"[{big}]" in page.locator(".sources").inner_text()

@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from groundwire.formats.html.document import CLOSING, opening
 from groundwire.formats.html.sources import ShownSource
+from groundwire.formats.schemas import plain
 from groundwire.text.sources import Source
 from groundwire.types import Case, Report, RowError
 
@@ -36,9 +37,9 @@ def html_report(stream: TextIO) -> Iterator[Callable[[Case | RowError | None, Re
 
 def _checked_row(case: Case, report: Report) -> str:
     """The case has a block of its own, which a download copies as text: JavaScript would round its big integers."""
-    fields = _plain({name: value for name, value in case if value is not None})
+    fields = _as_json_values({name: value for name, value in case if value is not None})
     metadata = fields["metadata"]
-    columns = {name: metadata[name] for name in _LABEL_COLUMNS if name in metadata}
+    columns = {plain(name): value for name, value in metadata.items() if plain(name) in _LABEL_COLUMNS}
     stored = _json(fields | columns | {"id": report.id})
     sources = {index: ShownSource(Source.of(index, given)) for index, given in enumerate(fields.get("context", []))}
     shown = report.model_dump(exclude={"metadata"})
@@ -49,14 +50,14 @@ def _checked_row(case: Case, report: Report) -> str:
         ]
     row = {
         "key": sha256(stored.encode()).hexdigest()[:20],
-        "report": _plain(shown),
+        "report": _as_json_values(shown),
         "sources": [source.described() for source in sources.values()],
         "metadata": json.dumps(metadata, indent=2, ensure_ascii=False) if metadata else None,
     }
     return _block("row", _json(row)) + _block("case", stored)
 
 
-def _plain(value: object) -> Any:
+def _as_json_values(value: object) -> Any:
     return to_jsonable_python(value, inf_nan_mode="null", bytes_mode="base64", fallback=str)
 
 

@@ -12,6 +12,9 @@ const EXAMPLE = {
   ],
 };
 
+/** The case that the result on show is about, as JSON, and its verdict. */
+let checked = null;
+
 const sourceInputs = () => [...byId("inputs").querySelectorAll("textarea")];
 
 function addSource(text = "") {
@@ -20,6 +23,7 @@ function addSource(text = "") {
   const remove = () => {
     field.remove();
     numberSources();
+    showState();
     byId("add").focus();
   };
   const heading = element("div.heading", {}, element("label"), element("button.plain", { click: remove }, "Remove"));
@@ -59,7 +63,7 @@ function enteredCase() {
 
 async function requestReport(entered) {
   const key = byId("key").value.trim();
-  // A header holds bytes, so a key that is not ASCII goes as its UTF-8.
+  // A header holds bytes: fetch would throw on other characters, and the server would seem to be down.
   const bearer = key && { Authorization: `Bearer ${String.fromCharCode(...new TextEncoder().encode(key))}` };
   const request = {
     method: "POST",
@@ -104,7 +108,14 @@ function showResult(report, entered) {
     entered.context.map((text) => ({ text, isJson: /^\s*(\{\s*"|\[\s*\{)/.test(text) })),
   );
   result.scrollIntoView({ block: "nearest" });
-  return `Checked: ${report.verdict}.`;
+  checked = { sent: JSON.stringify(entered), verdict: report.verdict };
+  showState();
+}
+
+function showState() {
+  if (byId("result").hidden) return;
+  const isCurrent = JSON.stringify(enteredCase()) === checked.sent;
+  byId("progress").textContent = isCurrent ? `Checked: ${checked.verdict}.` : "Edited since the check.";
 }
 
 async function submitCase(event) {
@@ -117,7 +128,7 @@ async function submitCase(event) {
   // An earlier verdict must not seem to be this answer's.
   byId("problem").hidden = byId("result").hidden = true;
   try {
-    byId("progress").textContent = showResult(await requestReport(entered), entered);
+    showResult(await requestReport(entered), entered);
   } catch (error) {
     byId("progress").textContent = "Not checked.";
     byId("problem").replaceChildren(userText("span", error.message));
@@ -132,9 +143,7 @@ function startForm() {
   byId("add").addEventListener("click", () => addSource().focus());
   byId("example").addEventListener("click", fillExample);
   byId("form").addEventListener("submit", submitCase);
-  byId("form").addEventListener("input", (event) => {
-    if (!byId("result").hidden && event.target.id !== "key") byId("progress").textContent = "Edited since the check.";
-  });
+  byId("form").addEventListener("input", showState);
   byId("form").addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
