@@ -1,27 +1,107 @@
 """`groundwire serve`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from groundwire.checker import Checker
+from groundwire.choose import choose
 from groundwire.cli import options
 from groundwire.cli.console import tell
+from groundwire.errors import InputError
+from groundwire.formats.messages import source_roles_of
+from groundwire.guard.policy import OnError, OnFlag, OnUnchecked, Policy
+from groundwire.models.endpoint import Endpoint
 from groundwire.models.extras import needs_extra
+from groundwire.models.pool import Runtime
+from groundwire.types import Case
+
+_WARM_UP = Case("A ticket for the mill is 6 pounds.", "Tours of the mill cost 6 pounds.")
 
 
 def serve(
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
-    api_key: Annotated[str | None, Option(envvar="GROUNDWIRE_API_KEY", metavar="KEY")] = None,
+    api_key: Annotated[
+        str | None, Option(envvar="GROUNDWIRE_API_KEY", metavar="KEY", help="Require this key of clients.")
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A name, besides localhost, to answer under without a key.")
+    ] = None,
+    max_body: Annotated[int, Option(min=1, metavar="BYTES", help="A larger body gets 413.")] = 16_000_000,
+    max_queue: Annotated[int, Option(min=1, metavar="N", help="Past so many requests at once, 429.")] = 128,
+    upstream: Annotated[
+        str | None, Option(metavar="URL", help="Guard the OpenAI-compatible server at this base URL.")
+    ] = None,
+    upstream_key: Annotated[
+        str | None,
+        Option(envvar="GROUNDWIRE_UPSTREAM_KEY", metavar="KEY", help="Its key. By default each client's own is sent."),
+    ] = None,
+    on_flag: Annotated[OnFlag, Option(help="What the guard does with a flagged sentence.")] = "annotate",
+    retries: Annotated[int, Option(help="How often retry asks again before it drops sentences.")] = Policy.retries,
+    fallback: Annotated[str, Option(help="What stands for an answer that is withheld whole.")] = Policy.fallback,
+    on_unchecked: Annotated[OnUnchecked, Option(help="Treat an unchecked sentence as flagged, or pass it.")] = "flag",
+    on_error: Annotated[
+        OnError, Option(help="If the checker fails, end in an error, or pass the sentence as unchecked.")
+    ] = "fail",
+    source_roles: Annotated[
+        list[str] | None, Option(metavar="ROLE,...", help="Whose messages are sources. By default system,user,tool.")
+    ] = None,
+    audit_log: Annotated[
+        Path | None, Option(metavar="FILE", help="Append each guarded answer, its sources and its full report.")
+    ] = None,
+    timeout: Annotated[
+        float,
+        Option("--timeout", "--upstream-timeout", metavar="SECONDS", help="How long a model's server may be silent."),
+    ] = 120,
     checker: options.CheckerName = "default",
+    detectors: options.Detectors = None,
+    models: options.Models = None,
+    threshold: options.Threshold = None,
+    unit: options.JudgedUnit = None,
+    device: options.Device = "cpu",
+    endpoint: options.EndpointUrl = None,
+    _limits: options.Limits = None,
 ) -> None:
     """Check answers over HTTP, and guard an OpenAI-compatible model."""
     with needs_extra("serve", "The server"):
-        from groundwire.server.access import Access
+        from groundwire.server.access import Access, is_loopback
         from groundwire.server.app import create_app
+        from groundwire.server.audit import AuditLog
+        from groundwire.server.guard import Guarding
         from groundwire.server.listening import bound, serve_until_stopped, url_of
 
+    policy, roles = Policy(on_flag, retries, fallback, on_unchecked, on_error), source_roles_of(source_roles or ())
+    guarding = None
+    if upstream is not None:
+        guarding = Guarding(
+            _upstream(upstream, timeout), policy, roles, upstream_key, audit_log and AuditLog(audit_log)
+        )
+    elif policy != Policy() or source_roles or audit_log:
+        raise InputError("bad_option", "--on-flag, --audit-log and the guard's other options need --upstream URL.")
     with bound(host, port) as taken:
-        app = create_app(Checker.load(checker), Access(api_key))
-        serve_until_stopped(app, taken, lambda: tell(f"Serving on {url_of(taken)}"))
+        is_exposed = not is_loopback(taken.getsockname()[0])
+        # An exposed server is reached under names that it cannot know.
+        hosts = None if is_exposed and not allow_host else [name.lower() for name in [host, *(allow_host or ())]]
+        access = Access(api_key, hosts, max_body, max_queue)
+        if is_exposed and api_key is None:
+            tell(f"warning: anyone who reaches {host} can use this server. Set an API key with --api-key.", "yellow")
+        name, settings = choose(
+            checker, detectors or (), models or (), threshold=threshold, unit=unit, has_endpoint=bool(endpoint)
+        )
+        loaded = Checker(name, settings, Runtime(device, Endpoint(endpoint, timeout) if endpoint else None))
+        if not endpoint:
+            # A model that loads but cannot run fails now, and the first request is as quick as any.
+            loaded.check(_WARM_UP)
+        guarded = f", guarding {guarding.upstream!r} with --on-flag {on_flag}" if guarding else ""
+        app = create_app(loaded, access, guarding)
+        serve_until_stopped(app, taken, lambda: tell(f"Serving on {url_of(taken)}{guarded}"))
+
+
+def _upstream(url: str, timeout: float) -> Endpoint:
+    try:
+        return Endpoint(url, timeout)
+    except InputError:
+        message = "--upstream is a base URL, such as http://127.0.0.1:8080/v1, and --timeout a number above 0."
+        raise InputError("bad_option", message) from None

@@ -3,17 +3,17 @@
 The gate knows only text, so the writer may be a local model or a server.
 """
 
-from collections.abc import Iterator
-from itertools import takewhile
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from groundwire.checker import Checker, Part, check_parts, setup_of
+from groundwire.checker import Checker, examine_jobs, report_of, setup_of
+from groundwire.decide import Examined
+from groundwire.text.claims import AnswerReader, statements
 from groundwire.text.context import Context
-from groundwire.text.markdown import sentence_places
 from groundwire.text.sentences import Range, trimmed
-from groundwire.text.stream import settled
+from groundwire.text.stream import GrowingText
 from groundwire.types import Case, ReportWarning, Sentence
 
 OnFlag = Literal["annotate", "drop", "abstain", "resample"]
@@ -41,13 +41,24 @@ def is_held(sentence: Sentence) -> bool:
 
 
 class Gate:
+    """`steps` does it all. A caller that runs the checker itself uses `jobs`, `take` and `close`."""
+
     def __init__(
-        self, checker: Checker, case: Case, on_flag: OnFlag, retries: int = 0, fallback: str = FALLBACK
+        self,
+        checker: Checker,
+        case: Case,
+        on_flag: OnFlag,
+        retries: int = 0,
+        fallback: str = FALLBACK,
+        context: Context | None = None,
     ) -> None:
+        """`context` is the case's, if it has been read already."""
         settings, _ = setup_of(checker)
-        self._checker, self._case, self._context = checker, case, Context(case.context or [])
+        self._checker, self._case, self._context = checker, case, context or Context(case.context or [])
         self._on_flag, self._retries, self._fallback = on_flag, retries, fallback
         self._waits_for_all = settings.unit == "answer"
+        self._text, self._reader = GrowingText(), AnswerReader(case, self._context)
+        self._reader_after: dict[Range, AnswerReader] = {}
         self.position = 0
         """Where the text that is not yet decided starts. After a step that says `resample`, write anew from here."""
         self.is_closed = False
@@ -63,30 +74,47 @@ class Gate:
         """The sentences that can be decided now."""
         if self._waits_for_all:
             return [place for place in [trimmed(text, 0, len(text))] if final and place[1] > place[0]]
-        places = [place for place in (sentence_places(text) if final else settled(text)) if place[1] > self.position]
-        # Anything that the whole text cuts in another way waits.
-        whole = sentence_places(text) if places else []
-        return list(takewhile(whole.__contains__, places))
+        return [(found.start, found.end) for found in self._text.sentences(text, self.position, final=final)]
 
     def steps(self, text: str, *, final: bool, cut_short: bool = False) -> Iterator[Step]:
         """`text` is all that is written so far."""
-        places = self.ready(text, final=final)
-        for place in places:
-            case = self._case.model_copy(update={"answer": text})
-            (report,) = check_parts(self._checker, [Part(case, [place], self._context)])
-            step = self._step(text, report.sentences[0])
-            yield step.model_copy(update={"warnings": report.warnings, "cut_short": cut_short and place == places[-1]})
+        jobs = self.jobs(text, final=final)
+        for job in jobs:
+            step = self.take(examine_jobs(self._checker, [job])[0])
+            yield step.model_copy(update={"cut_short": cut_short and job is jobs[-1]})
             if step.action in ("resample", "abstain"):
                 return
-        if final:
-            self.is_closed = True
-            if self._last_was_shown and not self.is_retrying and (rest := text[self.position :].rstrip()):
-                yield Step(action="pass", text=rest)
-            elif (self._has_dropped or self.is_retrying) and not self._has_shown:
-                yield Step(action="abstain", text=self._fallback)
+        if final and (closing := self.close(text)):
+            yield closing
 
-    def _step(self, text: str, sentence: Sentence) -> Step:
-        action: Action = self._on_flag if is_held(sentence) else "pass"
+    def jobs(self, text: str, *, final: bool) -> list[Examined]:
+        """One for each sentence that can be decided now. No model has run on them yet."""
+        case = self._case.model_copy(update={"answer": text})
+        found = statements(case, self._context, "answer") if self._waits_for_all and final else []
+        reader, self._reader_after = self._reader, {}
+        for segment in [] if self._waits_for_all else self._text.sentences(text, self.position, final=final):
+            reader = self._reader_after[segment.start, segment.end] = reader.continued(case)
+            found.append(reader.read(segment))
+        return [Examined(case.id or "1", case, self._context, [statement]) for statement in found]
+
+    def take(self, job: Examined, holds: Callable[[Sentence], bool] = is_held) -> Step:
+        """Decides the next of the jobs, which now has its findings."""
+        report = report_of(self._checker, job)
+        (sentence,) = report.sentences
+        step = self._step(job.case.answer, sentence, self._on_flag if holds(sentence) else "pass")
+        if step.action != "resample":
+            self._reader = self._reader_after.get((sentence.start, sentence.end), self._reader)
+        return step.model_copy(update={"warnings": report.warnings})
+
+    def close(self, text: str) -> Step | None:
+        """What follows the last sentence."""
+        self.is_closed = True
+        if self._last_was_shown and not self.is_retrying and (rest := text[self.position :].rstrip()):
+            return Step(action="pass", text=rest)
+        is_all_dropped = (self._has_dropped or self.is_retrying) and not self._has_shown
+        return Step(action="abstain", text=self._fallback) if is_all_dropped else None
+
+    def _step(self, text: str, sentence: Sentence, action: Action) -> Step:
         if action == "resample" and self._tries < self._retries:
             self._tries += 1
             return Step(action=action, text="", sentence=sentence)

@@ -14,6 +14,7 @@ from groundwire.server import page
 from groundwire.server.access import Access
 from groundwire.server.batches import Batches
 from groundwire.server.checking import check_routes
+from groundwire.server.guard import Guarding, guard_routes
 from groundwire.server.intake import Intake
 from groundwire.server.metrics import Metrics
 from groundwire.server.openapi import complete_schema
@@ -28,7 +29,7 @@ class Health(BaseModel):
     checker: CheckerStamp
 
 
-def create_app(checker: Checker, access: Access | None = None) -> FastAPI:
+def create_app(checker: Checker, access: Access | None = None, guarding: Guarding | None = None) -> FastAPI:
     access, metrics = access or Access(), Metrics()
     batches = Batches(checker, metrics)
     # FastAPI's own documentation pages load their scripts from a CDN.
@@ -45,13 +46,16 @@ def create_app(checker: Checker, access: Access | None = None) -> FastAPI:
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     @app.exception_handler(HTTPException)
-    async def no_such_route(_: Request, error: HTTPException) -> Response:
-        message = f"{error.detail}. /openapi.json lists the routes."
+    async def no_such_route(request: Request, error: HTTPException) -> Response:
+        needs_guard = not guarding and request.scope["path"] in ("/v1/chat/completions", "/v1/models")
+        message = f"{error.detail}. {'It needs --upstream URL' if needs_guard else '/openapi.json lists the routes'}."
         return Failure(error.status_code, "bad_route", message, error.headers).response()
 
     app.include_router(page.router)
     app.include_router(check_routes(batches))
     app.include_router(peer_routes(batches))
+    if guarding:
+        app.include_router(guard_routes(guarding, access, batches, metrics))
     complete_schema(app, has_key=access.api_key is not None)
     app.add_middleware(Intake, access, metrics, {"/", *app.openapi()["paths"]})
     return app

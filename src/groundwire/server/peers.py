@@ -9,14 +9,13 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic.alias_generators import to_camel
 
-from groundwire.errors import InputError
 from groundwire.guard.gate import is_held
 from groundwire.server.batches import Batches
 from groundwire.server.openapi import described
-from groundwire.server.wire import parsed
+from groundwire.server.wire import parsed, validated
 from groundwire.types import Case, Report, Sentence
 
 _TOKEN = re.compile(r"\s*(?:\w+|\S)|\s+")
@@ -111,7 +110,8 @@ def peer_routes(batches: Batches) -> APIRouter:
     example: dict[str, Any] = {"contexts": [_SOURCE], "question": _QUESTION, "answer": _ANSWER}
 
     async def checked(request: Request, model: type[_Body]) -> tuple[_Body, Report]:
-        body = await asyncio.to_thread(_validated, await request.body(), model)
+        given = await asyncio.to_thread(parsed, await request.body())
+        body = await asyncio.to_thread(validated, given, model)
         return body, await batches.report(await asyncio.to_thread(body.case))
 
     @router.post("/v1/lettucedetect/spans", **described(DetectionRequest, SpanPredictions, example))
@@ -132,16 +132,6 @@ def peer_routes(batches: Batches) -> APIRouter:
         return await asyncio.to_thread(_groundedness, *await checked(request, GroundednessRequest))
 
     return router
-
-
-def _validated(body: bytes, model: type[_Body]) -> _Body:
-    try:
-        return model.model_validate(parsed(body))
-    except ValidationError as error:
-        problem = error.errors()[0]
-        field = ".".join(map(str, problem["loc"])) or "body"
-        code = "missing_field" if problem["type"] == "missing" else "bad_field"
-        raise InputError(code, f"`{field}`: {problem['msg']}.") from None
 
 
 def _spans(report: Report) -> Iterator[SpanPrediction]:

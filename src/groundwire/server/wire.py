@@ -4,8 +4,9 @@ import json
 import logging
 import traceback
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
+from pydantic import BaseModel, ValidationError
 from starlette.responses import Response
 
 from groundwire.errors import GroundwireError, InputError
@@ -14,6 +15,7 @@ from groundwire.limits import current_limits
 _log = logging.getLogger("groundwire")
 # A body wraps its cases in a few levels of its own.
 _WRAPPING = 8
+_Model = TypeVar("_Model", bound=BaseModel)
 
 
 class Failure(GroundwireError):
@@ -77,3 +79,13 @@ def parsed(body: bytes) -> Any:
     if level:
         raise too_deep
     return value
+
+
+def validated(given: Any, model: type[_Model]) -> _Model:
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = ".".join(map(str, problem["loc"])) or "body"
+        code = "missing_field" if problem["type"] == "missing" else "bad_field"
+        raise InputError(code, f"`{field}`: {problem['msg']}.") from None

@@ -1,8 +1,10 @@
 """Tell which sentences of a growing text can no longer change."""
 
 import re
+from dataclasses import replace
+from itertools import takewhile
 
-from groundwire.text.markdown import sentence_places
+from groundwire.text.markdown import Segment, segments, sentence_places
 from groundwire.text.sentences import Range
 
 _LONGEST_WORD = 200
@@ -11,6 +13,9 @@ _LAST_WORD = re.compile(r"[^\s。！？，]*\Z")
 _OPEN_BRACKET = re.compile(r"[\[【][^\[\]【】\n]{0,40}\Z")
 # A table's line and a line all in bold are each one sentence, whatever full stops they hold.
 _MAY_BE_WHOLE = re.compile(r"\s*\||[\s>]*(?:\*\*|__)[^*_]*[*_]{0,2}:?\s*\Z")
+_NUMBERED = re.compile(r"\(?\d{1,3}[.)]")
+_WINDOW = 2000
+_LONG_SENTENCE = 40
 
 
 def settled(text: str) -> list[Range]:
@@ -24,3 +29,43 @@ def settled(text: str) -> list[Range]:
     follows_a_table = "|" in text[text.rfind("\n", 0, max(0, line - 1)) + 1 : line]
     end = line if follows_a_table or _MAY_BE_WHOLE.match(text, line) else len(text)
     return [place for place in sentence_places(text)[:-1] if place[1] <= end]
+
+
+class GrowingText:
+    """Finds each sentence once it is settled, without reading a long text from its start each time."""
+
+    def __init__(self) -> None:
+        self._start = self._last_look = 0
+
+    def sentences(self, text: str, after: int, *, final: bool) -> list[Segment]:
+        """Those that end after that position. The text up to there must stay as it is."""
+        if final:
+            return [found for found in segments(text) if found.end > after]
+        # A code block or a table has no place to start from, so a long one is looked at less often.
+        if (size := len(text) - self._start) > 2 * _WINDOW and 0 <= len(text) - self._last_look < size // 64:
+            return []
+        whole = _segments_from(text, self._start)
+        if self._start and any(_NUMBERED.match(text, found.start) for found in whole):
+            # Whether that is a list's marker depends on the numbers before it.
+            self._start, whole = 0, _segments_from(text, 0)
+        by_place = {(found.start - self._start, found.end - self._start): found for found in whole}
+        places = [place for place in settled(text[self._start :]) if place[1] + self._start > after]
+        # Anything that the whole text cuts in another way waits.
+        ready = [by_place[place] for place in takewhile(by_place.__contains__, places)]
+        self._last_look = 0 if ready else len(text)
+        if after - self._start > _WINDOW:
+            self._move_on(text, whole, sum(found.end <= after for found in whole) - 1)
+        return ready
+
+    def _move_on(self, text: str, whole: list[Segment], last_decided: int) -> None:
+        sentence = whole[max(0, last_decided)]
+        line = text.rfind("\n", 0, sentence.start) + 1
+        # A short sentence, taken for a line of its own, would not be joined to a wrapped line after it.
+        starts = [line, sentence.start] if sentence.end - sentence.start >= _LONG_SENTENCE else [line]
+        for start in starts:
+            if start > self._start and _segments_from(text, start) == [one for one in whole if one.start >= start]:
+                self._start = start
+
+
+def _segments_from(text: str, start: int) -> list[Segment]:
+    return [replace(found, start=found.start + start, end=found.end + start) for found in segments(text[start:])]

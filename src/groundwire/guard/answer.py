@@ -1,0 +1,173 @@
+"""One chat answer under a policy: what the reader gets of it, and the report on it."""
+
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+from groundwire.checker import Checker, examine_jobs, report_of
+from groundwire.decide import Examined
+from groundwire.formats.messages import with_role_warnings
+from groundwire.guard.gate import Gate, OnFlag
+from groundwire.guard.policy import Policy
+from groundwire.text.claims import Statement
+from groundwire.text.context import Context
+from groundwire.types import Case, Report, Sentence
+
+_AT_THE_GATE: dict[str, OnFlag] = {"annotate": "annotate", "drop": "drop", "block": "abstain", "retry": "drop"}
+_THINK, _THOUGHT = "<think>", re.compile(r"</think>\s*")
+_OPENS_JSON = re.compile(r"\s*[{\[]")
+_FAILED = "The checker failed."
+
+
+class GuardedAnswer:
+    """Give `jobs` all that is written so far, `take` each once it has its findings, and `close` after the last."""
+
+    def __init__(
+        self, checker: Checker, case: Case, policy: Policy, context: Context | None = None, *, is_json: bool = False
+    ) -> None:
+        self._checker, self._case, self._policy = checker, case, policy
+        self._context = context or Context(case.context or [])
+        self._gate = Gate(checker, case, _AT_THE_GATE[policy.on_flag], context=self._context)
+        self._is_json = is_json and policy.withholds
+        self._taken: list[Examined] = []
+        self._held: dict[int, Sentence] = {}
+        self._start: int | None = None
+        self._released = 0
+        self.written = self.shown = ""
+        self.is_blocked = False
+
+    @property
+    def action(self) -> str:
+        return self._policy.on_flag if self._held else "pass"
+
+    @property
+    def is_altered(self) -> bool:
+        return self._policy.withholds and bool(self._held or self._start)
+
+    @property
+    def decided(self) -> int:
+        """How much of what was written."""
+        return self._gate.position
+
+    def jobs(self, written: str, *, final: bool) -> list[Examined]:
+        self.written = written
+        if self._start is None:
+            self._start = _after_reasoning(written, final=final)
+            if self._start is None:
+                return []
+            self._released = self._start if self._policy.withholds else 0
+        if self._policy.withholds and (self._is_json or _OPENS_JSON.match(written, self._start)):
+            if not final:
+                return []
+            self._is_json = self._is_json or _is_json(written[self._start :])
+        # Blanks stand in for the reasoning, so that offsets still count from the start of what was written.
+        return self._gate.jobs(" " * self._start + written[self._start :], final=final)
+
+    def take(self, job: Examined, *, failed: bool = False) -> tuple[str, Sentence]:
+        """The text that the reader now gets. With `failed`, the job has no findings and passes as unchecked."""
+        (statement,) = job.statements
+        if failed:
+            statement = Statement(statement.place, status="unchecked", reason=_FAILED)
+            job = replace(job, statements=[statement], findings=[[]], from_cited=[[]])
+        step = self._gate.take(job, lambda sentence: not failed and self._policy.holds(sentence))
+        (sentence,) = filter(None, [step.sentence])
+        if step.action != "pass":
+            self._held[len(self._taken)] = sentence
+        # Or else each sentence would keep its own copy of the answer so far.
+        claims = [replace(claim, case=self._case) for claim in statement.claims]
+        self._taken.append(replace(job, case=self._case, statements=[replace(statement, claims=claims)]))
+        self.is_blocked = step.action == "abstain"
+        if self._is_json or self.is_blocked:
+            return "", sentence
+        return self._show(step.text if self._has_withheld else self._unchanged(sentence.end)), sentence
+
+    def close(self, *, has_calls: bool = False) -> str:
+        """An answer that calls tools needs no fallback."""
+        if not self._has_withheld:
+            return self._show(self._unchanged(len(self.written)))
+        if self._is_json:
+            self.is_blocked = True
+            return self._show(json.dumps({"error": self._policy.fallback}))
+        if not self.shown:
+            return self._show("" if has_calls and not self.is_blocked else self._policy.fallback)
+        closing = None if self.is_blocked else self._gate.close(self.written)
+        return self._show(closing.text if closing else "")
+
+    def complaint(self) -> str | None:
+        """What to tell the model when it is asked again."""
+        listed = "".join(f"\n- {sentence.text}" for sentence in self._held.values())
+        return (
+            f"These parts of your answer are not supported by the sources:{listed}\n\n"
+            "Write the whole answer again, in the same format, and say only what the sources support. "
+            "If they do not hold the answer, say so. Do not mention this correction."
+            if listed
+            else None
+        )
+
+    def report(self) -> Report:
+        """On the sentences that were decided."""
+        case = self._case.model_copy(update={"answer": self.written})
+        parts: list[Any] = [
+            [getattr(job, name)[0] for job in self._taken] for name in ("statements", "findings", "from_cited")
+        ]
+        return with_role_warnings(report_of(self._checker, Examined(case.id or "1", case, self._context, *parts)), case)
+
+    def public_report(self, report: Report | None = None) -> dict[str, Any]:
+        """With the action taken, and without anything that quotes a withheld sentence."""
+        report = report or self.report()
+        withheld = self._held if self._has_withheld else {}
+        public = report.model_dump(mode="json", exclude={"sentences"}) | {"action": self.action}
+        public["sentences"] = [self.public_sentence(sentence, at) for at, sentence in enumerate(report.sentences)]
+        public["warnings"] = [
+            # A detector's reason may quote any sentence.
+            warning | ({"message": "A detector had no say."} if warning["code"] == "detector_skipped" else {})
+            for warning in public["warnings"]
+            if warning["sentence"] not in withheld
+        ] if withheld else public["warnings"]  # fmt: skip
+        return public
+
+    def public_sentence(self, sentence: Sentence, index: int) -> dict[str, Any]:
+        action = "block" if self._is_json and self._held else self.action if index in self._held else "pass"
+        if index in self._held and self._has_withheld:
+            sentence = sentence.model_copy(update={"text": "", "spans": [], "evidence": [], "reason": None})
+        return sentence.model_dump(mode="json") | {"action": "drop" if action == "retry" else action}
+
+    @property
+    def _has_withheld(self) -> bool:
+        return self._policy.withholds and bool(self._held)
+
+    def _unchanged(self, end: int) -> str:
+        start, self._released = self._released, end
+        return self.written[start:end]
+
+    def _show(self, text: str) -> str:
+        self.shown += text
+        return text
+
+
+def guard_whole(checker: Checker, case: Case, policy: Policy) -> GuardedAnswer:
+    """For an answer that is finished already."""
+    answer = GuardedAnswer(checker, case, policy)
+    for job in examine_jobs(checker, answer.jobs(case.answer, final=True)):
+        if not answer.is_blocked:
+            answer.take(job)
+    answer.close()
+    return answer
+
+
+def _after_reasoning(written: str, *, final: bool) -> int | None:
+    """Where the answer starts, after any `<think>` block that opens it; or None if that is not known yet."""
+    opening = written.lstrip()[: len(_THINK)]
+    if opening != _THINK:
+        return None if _THINK.startswith(opening) and not final else 0
+    end = found.end() if (found := _THOUGHT.search(written)) else len(written)
+    return end if final or end < len(written) else None
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return False
+    return True

@@ -1,0 +1,36 @@
+"""What a guard does about a chat model's flagged sentences."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from groundwire.errors import InputError
+from groundwire.guard.gate import FALLBACK, is_held
+from groundwire.types import Sentence
+
+OnFlag = Literal["annotate", "drop", "block", "retry"]
+OnUnchecked = Literal["flag", "pass"]
+OnError = Literal["fail", "pass"]
+_MOST_RETRIES = 10
+
+
+@dataclass(frozen=True)
+class Policy:
+    on_flag: OnFlag = "annotate"
+    retries: int = 2
+    fallback: str = FALLBACK
+    on_unchecked: OnUnchecked = "flag"
+    on_error: OnError = "fail"
+
+    def __post_init__(self) -> None:
+        for name, kind in (("on_flag", OnFlag), ("on_unchecked", OnUnchecked), ("on_error", OnError)):
+            if (value := getattr(self, name)) not in get_args(kind):
+                raise InputError("bad_option", f"`{name}` is one of {', '.join(get_args(kind))}, not {value!r}.")
+        if type(self.retries) is not int or not 0 <= self.retries <= _MOST_RETRIES:
+            raise InputError("bad_option", f"`retries` is from 0 to {_MOST_RETRIES}, not {self.retries!r}.")
+
+    @property
+    def withholds(self) -> bool:
+        return self.on_flag != "annotate"
+
+    def holds(self, sentence: Sentence) -> bool:
+        return is_held(sentence) if self.on_unchecked == "flag" else sentence.flagged
