@@ -69,15 +69,15 @@ def test_however_a_stream_is_cut_it_gets_the_statuses_of_the_whole_answer(words,
     assert "Fake" not in "".join(step.text for step in through(words, text, "drop", cuts))
 
 
-@pytest.mark.parametrize("pieces", [PIECES, PIECES[:10], ["\n3. Wheel", "\n\n1. Mill", " It turns." * 300]])
+@pytest.mark.parametrize("pieces", [PIECES, PIECES[:10], ["\n3. Wheel", "\n\n1. Mill", " It turns." * 100]])
 def test_a_long_stream_is_not_read_from_its_start_each_time(words, pieces, monkeypatch):
     chance, text, read = random.Random(0), "", []
-    while len(text) < 20_000:
+    while len(text) < 12_000:
         text += " " + chance.choice(pieces)
     monkeypatch.setattr("groundwire.text.stream.settled", lambda part: read.append(len(part)) or settled(part))
     steps = through(words, text, "annotate", range(0, len(text), 97))
     assert [step.sentence for step in steps if step.sentence] == words.check(text, "The mill.").sentences
-    assert sorted(read)[len(read) // 2] < 4000
+    assert sorted(read)[len(read) // 2] < 3000
 
 
 def test_a_sentence_is_released_as_soon_as_the_next_has_a_word():

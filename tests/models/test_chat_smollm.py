@@ -1,19 +1,27 @@
-"""The chat interface on a real model: local, behind `transformers serve`, and behind a server with logprobs."""
+"""The chat interface on a real model: local, behind `transformers serve` and the guard, and behind a server with logprobs."""
 
+import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
+import openai
 import pytest
 import torch
 import transformers
 
 from groundwire import Case, Checker, Endpoint
+from groundwire.guard.gate import FALLBACK
+from groundwire.guard.policy import Policy
 from groundwire.models.chat import Request
 from groundwire.models.hub import ModelRef, pinned
 from groundwire.models.pool import Runtime
+from groundwire.server.app import create_app
+from groundwire.server.guard import Guarding
+from groundwire.server.listening import bound, server_of, url_of
 from groundwire.text.prompts import Message
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -45,16 +53,18 @@ def greedy():
     return choice
 
 
-@pytest.fixture
-def served(tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_DISABLE_UPDATE_CHECK", "1")
-    monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    tmp_path = tmp_path_factory.mktemp("served")
+    quiet = os.environ | {"HF_HUB_DISABLE_UPDATE_CHECK": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     command = [Path(sys.executable).with_name("transformers"), "serve", SMOL, "--dtype", "float32", "--device", "cpu"]
     with (tmp_path / "log").open("w") as log:
-        server = subprocess.Popen([*command, "--host", "127.0.0.1", "--port", str(port)], stdout=log, stderr=log)
+        server = subprocess.Popen(
+            [*command, "--host", "127.0.0.1", "--port", str(port)], stdout=log, stderr=log, env=quiet
+        )
     try:
         while "Uvicorn running" not in (said := (tmp_path / "log").read_text()):
             assert server.poll() is None, said
@@ -72,6 +82,35 @@ def test_transformers_serve_ignores_n_and_logprobs(served):
     assert [(reply.text, reply.logprobs) for reply in replies] == [(local.text, None)] * 2
     report = Checker.load(detector="judge", model=SMOL, endpoint=served).check(PARAPHRASE)
     assert report.risk in (0, 1)
+
+
+@pytest.fixture
+def guarded(served, checker):
+    server = server_of(create_app(checker, guarding=Guarding(Endpoint(served, 300), Policy("block"))))
+    with bound("127.0.0.1", 0) as taken:
+        taken.listen()
+        thread = threading.Thread(target=server.run, args=[[taken]])
+        thread.start()
+        yield f"{url_of(taken)}/v1"
+        server.should_exit = True
+        thread.join()
+
+
+def test_the_official_client_reaches_a_real_model_through_the_guard(served, guarded):
+    direct, through = (openai.OpenAI(base_url=url, api_key="none").chat.completions for url in (served, guarded))
+    asked = {"model": SMOL, "messages": [{"role": "user", "content": QUESTIONS[0]}], "max_tokens": 8, "temperature": 0}
+    (written,) = direct.create(**asked).choices
+    assert "Paris" in written.message.content
+    for source, text, reason, verdict in [
+        ("Paris is the capital of France.", written.message.content, written.finish_reason, "grounded"),
+        ("The capital of France is Lyon.", FALLBACK, "content_filter", "hallucinated"),
+    ]:
+        whole = through.create(**asked, extra_body={"groundwire": {"context": source}})
+        chunks = list(through.create(**asked, extra_body={"groundwire": {"context": source}}, stream=True))
+        assert (whole.choices[0].message.content, whole.choices[0].finish_reason) == (text, reason)
+        assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == text
+        assert whole.groundwire["verdict"] == chunks[-1].groundwire["verdict"] == verdict
+        assert whole.usage.completion_tokens > 0
 
 
 def test_local_and_served_logprobs_agree(greedy, endpoint):

@@ -14,8 +14,8 @@ _OPEN_BRACKET = re.compile(r"[\[【][^\[\]【】\n]{0,40}\Z")
 # A table's line and a line all in bold are each one sentence, whatever full stops they hold.
 _MAY_BE_WHOLE = re.compile(r"\s*\||[\s>]*(?:\*\*|__)[^*_]*[*_]{0,2}:?\s*\Z")
 _NUMBERED = re.compile(r"\(?\d{1,3}[.)]")
+_LONG_PROSE = re.compile(r"[^\W\d_].{40}")
 _WINDOW = 2000
-_LONG_SENTENCE = 40
 
 
 def settled(text: str) -> list[Range]:
@@ -60,8 +60,8 @@ class GrowingText:
     def _move_on(self, text: str, whole: list[Segment], last_decided: int) -> None:
         sentence = whole[max(0, last_decided)]
         line = text.rfind("\n", 0, sentence.start) + 1
-        # A short sentence, taken for a line of its own, would not be joined to a wrapped line after it.
-        starts = [line, sentence.start] if sentence.end - sentence.start >= _LONG_SENTENCE else [line]
+        # From inside a line, what is left of it must not look like markup, or too short to have been wrapped.
+        starts = [line, sentence.start] if _LONG_PROSE.match(text, sentence.start) else [line]
         for start in starts:
             if start > self._start and _segments_from(text, start) == [one for one in whole if one.start >= start]:
                 self._start = start
