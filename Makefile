@@ -1,6 +1,8 @@
 PYTHON ?= python3
 # uv makes the two environments that have no torch.
 UV := $(CURDIR)/.venv-uv/bin/uv --quiet --system-certs
+# The installs compile nothing, so each module is compiled at its first import, and that must be kept.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint test-integrations test-install
 

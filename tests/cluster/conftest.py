@@ -52,6 +52,8 @@ def cluster(tmp_path_factory):
         # A dead node is then noticed in seconds, and not in half a minute.
         for name, value in {"initial_delay_ms": 0, "period_ms": 400}.items():
             patch.setenv(f"RAY_health_check_{name}", str(value))
+        # At their usual low priority, actors hardly run while anything else does.
+        patch.setenv("RAY_worker_niceness", "0")
         with contacting_nothing():
             started = Loopback(tmp_path_factory)
         try:

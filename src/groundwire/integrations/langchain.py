@@ -1,0 +1,157 @@
+"""Middleware for LangChain's agents, and a runnable for its chains."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from typing import Any
+
+from pydantic_core import to_json
+
+from groundwire.checker import Checker
+from groundwire.errors import GroundwireError, InputError
+from groundwire.formats.messages import SOURCE_ROLES, asked_fields, source_roles_of, text_of
+from groundwire.guard.answer import GuardedAnswer, guard_whole
+from groundwire.guard.gate import FALLBACK
+from groundwire.guard.policy import OnFlag, Policy
+from groundwire.integrations.outcome import chosen
+from groundwire.models.extras import needs_extra
+from groundwire.types import Case, Report
+
+with needs_extra("langchain", "The LangChain integration"):
+    from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+    from langchain_core.documents import Document
+    from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+    from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+    from langgraph.constants import TAG_NOSTREAM
+
+__all__ = ["GroundednessMiddleware", "groundedness"]
+
+
+def groundedness(checker: Checker | None = None) -> Runnable[Mapping[str, Any], Report]:
+    """A runnable from `answer`, `context` and optionally `question` (or `input`) to a Report. It ignores other keys."""
+    loaded = chosen(checker)
+
+    def check(given: Mapping[str, Any]) -> Report:
+        if not isinstance(given, Mapping) or "answer" not in given:
+            raise InputError("missing_field", "The runnable takes a dict with `answer` and `context`.")
+        question = given.get("question", given.get("input"))
+        return loaded.check(_text(given["answer"]), _sources(given.get("context")), _text(question))
+
+    return RunnableLambda(check, name="groundedness")
+
+
+class GroundednessMiddleware(AgentMiddleware):
+    """Checks all that an agent's model says, and puts the report in the message's `response_metadata["groundwire"]`.
+
+    The sources are the conversation's messages of `source_roles`, or else what `sources` gives for the request.
+    """
+
+    def __init__(
+        self,
+        checker: Checker | None = None,
+        *,
+        on_flag: OnFlag = "annotate",
+        retries: int = Policy.retries,
+        fallback: str = FALLBACK,
+        source_roles: str | Iterable[str] = SOURCE_ROLES,
+        sources: Callable[[ModelRequest], object] | None = None,
+    ) -> None:
+        super().__init__()
+        self._policy = Policy(on_flag, retries, fallback)
+        self._roles = source_roles_of([source_roles] if isinstance(source_roles, str) else source_roles)
+        self._sources, self._checker = sources, chosen(checker)
+        self._tries = 1 + retries if on_flag == "retry" else 1
+        # LangGraph would stream the model's tokens before they are checked.
+        self._config: RunnableConfig = {"tags": [TAG_NOSTREAM] if self._policy.withholds else []}
+
+    def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]) -> ModelResponse:
+        case, asked = self._case(request), request
+        for _ in range(self._tries):
+            response = RunnableLambda(handler).invoke(asked, self._config)
+            answers = self._checked(case, response)
+            if not (asked := _corrected(request, response, answers)):
+                break
+        return _guarded(response, answers, self._policy)
+
+    async def awrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
+    ) -> ModelResponse:
+        async def call(asked: ModelRequest) -> ModelResponse:
+            return await handler(asked)
+
+        case, asked = await asyncio.to_thread(self._case, request), request
+        for _ in range(self._tries):
+            response = await RunnableLambda(call).ainvoke(asked, self._config)
+            answers = await asyncio.to_thread(self._checked, case, response)
+            if not (asked := _corrected(request, response, answers)):
+                break
+        return _guarded(response, answers, self._policy)
+
+    def _case(self, request: ModelRequest) -> Case:
+        """Made once, so that a correction, which quotes the flagged sentences, is never their source."""
+        turns = [
+            {"role": getattr(message, "role", message.type), "content": message.content}
+            for message in filter(None, [request.system_message, *request.messages])
+        ]
+        fields = asked_fields(turns, self._roles) if turns else {"context": []}
+        return Case("", **(fields | {"context": _sources(self._sources(request))} if self._sources else fields))
+
+    def _checked(self, case: Case, response: ModelResponse) -> dict[int, GuardedAnswer]:
+        """By the message's place in the response."""
+        texts = {at: text_of(one.content) for at, one in enumerate(response.result) if isinstance(one, AIMessage)}
+        if texts and response.structured_response is not None:
+            # It may have come as the arguments of a tool call.
+            texts[max(texts)] = to_json(response.structured_response, fallback=str).decode()
+        return {
+            at: guard_whole(self._checker, Case(text, case.context, history=case.history), self._policy)
+            for at, text in texts.items()
+            if text.strip()
+        }
+
+
+def _corrected(request: ModelRequest, response: ModelResponse, answers: dict[int, GuardedAnswer]) -> Any:
+    """The request for another try, or None. A model that is calling tools has not given its answer yet."""
+    for at, answer in answers.items():
+        is_final = response.structured_response is not None or not getattr(response.result[at], "tool_calls", None)
+        if is_final and (complaint := answer.complaint()):
+            return request.override(messages=[*request.messages, AIMessage(answer.written), HumanMessage(complaint)])
+    return None
+
+
+def _guarded(response: ModelResponse, answers: dict[int, GuardedAnswer], policy: Policy) -> ModelResponse:
+    messages: list[Any] = list(response.result)
+    for at, answer in answers.items():
+        message, metadata = messages[at], messages[at].response_metadata | {"groundwire": answer.public_report()}
+        if answer.is_altered and response.structured_response is not None:
+            raise GroundwireError(
+                "not_grounded", "The sources do not back the structured response, and no part of it can be left out."
+            )
+        if answer.is_altered:
+            metadata.pop("logprobs", None)
+            message = _saying(message, "" if message.tool_calls and answer.shown == policy.fallback else answer.shown)
+        messages[at] = message.model_copy(update={"response_metadata": metadata})
+    return ModelResponse(messages, response.structured_response)
+
+
+def _saying(message: AIMessage, text: str) -> AIMessage:
+    """Reasoning may repeat what is withheld, but providers want it back with a tool's result."""
+    if not message.tool_calls:
+        return message.model_copy(update={"content": text, "additional_kwargs": {}})
+    if isinstance(message.content, str):
+        return message.model_copy(update={"content": text})
+    others = [block for block in message.content if not text_of([block])]
+    return message.model_copy(update={"content": [*others, {"type": "text", "text": text}] if text else others})
+
+
+def _text(given: Any) -> Any:
+    return text_of(given.content) if isinstance(given, BaseMessage) else given
+
+
+def _sources(context: object) -> object:
+    return list(map(_source, context)) if isinstance(context, list | tuple) else _source(context)
+
+
+def _source(given: object) -> object:
+    if not isinstance(given, Document):
+        return _text(given)
+    about = {"id": given.id, "title": given.metadata.get("title"), "url": given.metadata.get("url")}
+    return {"type": "source", "content": given.page_content} | {key: str(one) for key, one in about.items() if one}
