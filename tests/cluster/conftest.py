@@ -1,3 +1,4 @@
+import secrets
 import tempfile
 from contextlib import contextmanager
 
@@ -13,7 +14,7 @@ class Loopback:
     def __init__(self, caches):
         from ray.cluster_utils import Cluster
 
-        self._caches, self._cluster = caches, Cluster(enable_token_auth=False)
+        self._caches, self._cluster = caches, Cluster()
         self.head = self._add(no_monitor=True, include_dashboard=False, include_log_monitor=False)
         self.address = self._cluster.address
 
@@ -49,6 +50,7 @@ def cluster(tmp_path_factory):
     with tempfile.TemporaryDirectory(dir="/tmp") as folder, pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_TMPDIR", folder)
         patch.delenv("RAY_ADDRESS", raising=False)
+        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
         # A dead node is then noticed in seconds, and not in half a minute.
         for name, value in {"initial_delay_ms": 0, "period_ms": 400}.items():
             patch.setenv(f"RAY_health_check_{name}", str(value))

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from groundwire import Case, Checker, Finding, InputError, RowError, SetupError, set_limits
+from groundwire import Case, Checker, Finding, InputError, RowError, SetupError
 from groundwire.checker import setup_of
 from groundwire.cluster import actor, spread
 from groundwire.cluster.checking import check_on_ray
@@ -26,8 +26,8 @@ def words(before_each_batch=lambda: None):
     return Checker.load(detector=Words())
 
 
-def on_ray(cluster, checker, cases, **options):
-    return closing(check_on_ray(cluster.address, "words", setup_of(checker)[0], cases, **options))
+def on_ray(cluster, checker, cases):
+    return closing(check_on_ray(cluster.address, "words", setup_of(checker)[0], cases))
 
 
 def rows(count):
@@ -61,7 +61,7 @@ def test_a_worker_killed_in_mid_run_changes_no_report(cluster, tmp_path, caplog)
     assert "A worker failed" in caplog.text
 
 
-def test_rows_stream_through_in_windows_with_bad_ones_in_place(cluster, monkeypatch):
+def test_rows_stream_through_in_windows_with_bad_ones_in_place(cluster, monkeypatch, limits):
     monkeypatch.setattr(spread, "_WINDOW_JOBS_PER_ACTOR", 3)
     checker, read = words(), []
     cases = [*rows(20), Case("No context."), RowError.of("x", InputError("bad_row", "Torn.")), *rows(40)]
@@ -73,17 +73,13 @@ def test_rows_stream_through_in_windows_with_bad_ones_in_place(cluster, monkeypa
             yield case
         raise InputError("bad_file", "The file ends too soon.")
 
-    former = set_limits(sentences=2)
-    try:
-        expected, found = list(checker.check_many(cases, errors="report")), []
-        with on_ray(cluster, checker, stream(), errors="report") as reports:
-            found.append(next(reports))
-            assert len(read) == 3 * 16
-            with pytest.raises(InputError, match="too soon"):
-                found.extend(reports)
-    finally:
-        set_limits(sentences=former.sentences)
-    assert found == expected
+    limits(sentences=2)
+    with on_ray(cluster, checker, stream()) as reports:
+        found = [next(reports)]
+        assert len(read) == 3 * 16
+        with pytest.raises(InputError, match="too soon"):
+            found.extend(reports)
+    assert found == list(checker.check_many(cases, errors="report"))
     assert [one.error.code for one in found if isinstance(one, RowError)] == ["missing_field", "bad_row", "too_large"]
 
 

@@ -215,13 +215,15 @@ def agreement(
     as_json: options.AsJson = False,
     *,
     running: options.Running,
+    reading: options.Reading,
 ) -> None:
     """Measure a judge against labelled rows: its share of valid replies, and its agreement by sentence."""
     from groundwire.dataset.agreement import agreement as measure
     from groundwire.evaluation.evaluate import choose_split
 
     runtime = _judging(judge, running)
-    rows = [row for row in choose_split(all_good_examples(data), split, "test")[0] if task in (None, row.case.task)]
+    examples = all_good_examples(data, reading=reading.rules())
+    rows = [row for row in choose_split(examples, split, "test")[0] if task in (None, row.case.task)]
     seen = frozenset() if judge else saved.load("default").training_contexts
     unseen = [row for row in rows if seen.isdisjoint(fingerprints(row.case.sources()))]
     if len(unseen) < len(rows):

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import asdict, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Literal, overload
+from typing import Literal
 
 from groundwire import saved
 from groundwire.checker import Checker
 from groundwire.cluster.actor import Site
 from groundwire.cluster.spread import cluster_at
 from groundwire.detectors.base import DetectorSettings
-from groundwire.errors import InputError
 from groundwire.limits import Limits, current_limits, set_limits
 from groundwire.models.endpoint import Endpoint
 from groundwire.models.pool import Runtime
@@ -22,32 +22,6 @@ _BATCH_CASES = {"cpu": 16, "cuda": 64}
 _Batch = list[Case | RowError]
 
 
-@overload
-def check_on_ray(
-    address: str,
-    name: str,
-    settings: Settings,
-    cases: Iterable[Case],
-    *,
-    device: str | None = ...,
-    endpoint: Endpoint | None = ...,
-    errors: Literal["raise"] = ...,
-) -> Generator[Report, None, None]: ...
-
-
-@overload
-def check_on_ray(
-    address: str,
-    name: str,
-    settings: Settings,
-    cases: Iterable[Case | RowError],
-    *,
-    device: str | None = ...,
-    endpoint: Endpoint | None = ...,
-    errors: Literal["report"],
-) -> Generator[Report | RowError, None, None]: ...
-
-
 def check_on_ray(
     address: str,
     name: str,
@@ -56,17 +30,15 @@ def check_on_ray(
     *,
     device: str | None = None,
     endpoint: Endpoint | None = None,
-    errors: Literal["raise", "report"] = "raise",
+    errors: Literal["report"] = "report",
 ) -> Generator[Report | RowError, None, None]:
-    """As `Checker.check_many`. The driver loads no model. Close the generator to leave the cluster early."""
+    """As `Checker.check_many`, with errors in place. The driver loads no model. Close the generator to leave the cluster early."""
     # A model's folder is a part of the fingerprint, and a node may keep it in another place.
     stamp = CheckerStamp(name=name, fingerprint=saved.fingerprint(settings))
     with cluster_at(address, device) as cluster:
         batches = _batches(cases, _BATCH_CASES[cluster.device])
         checked = cluster.map(partial(_start, settings, endpoint, current_limits()), batches, _folders(settings))
-        for number, result in enumerate((result for batch in checked for result in batch), 1):
-            if isinstance(result, RowError) and errors == "raise":
-                raise InputError(result.error.code, f"Case {number}: {result.error.message}")
+        for result in chain.from_iterable(checked):
             yield result.model_copy(update={"checker": stamp}) if isinstance(result, Report) else result
 
 
