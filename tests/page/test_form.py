@@ -4,12 +4,10 @@ import os
 import socket
 import threading
 import time
-from io import BytesIO
 from types import SimpleNamespace
 
 import pytest
 import uvicorn
-from PIL import Image
 from playwright.sync_api import expect
 
 from groundwire.server.access import Access
@@ -59,9 +57,7 @@ def test_the_example_is_checked_by_the_default_checker(serve, visit, checker):
     assert "30 days" in page.locator(".sources mark.current").inner_text()
     assert "The money goes back" in page.locator("li.supported").inner_text()
     if picture := os.environ.get("GROUNDWIRE_SCREENSHOT"):
-        Image.open(BytesIO(page.screenshot(full_page=True))).convert("RGB").quantize(
-            method=Image.Quantize.MAXCOVERAGE
-        ).save(picture, optimize=True)
+        page.screenshot(path=picture, full_page=True)
 
 
 def test_pasted_text_stays_text_and_its_evidence_is_marked(serve, visit, scripted):
