@@ -67,7 +67,7 @@ TABLES = {
     "index column": [[index or "", *row] for index, row in enumerate(table())],
     "other order": [row[::-1] for row in table()],
     "header repeated": [*table()[:2], HEADER, *table()[2:]],
-    **{f"labels {pair}": table(labels=pair) for pair in [("no", "Yes "), ("FALSE", "TRUE"), (0, 1), ("0,0", "1,0")]},
+    **{f"labels {pair}": table(labels=pair) for pair in [("no", "Yes "), ("FALSE", "TRUE"), (0, 1), ("0,0", "1E+00")]},
     "labels in words": table(labels=("Factual", "not faithful")),
 }
 CSV, LINES = as_csv(table()), "".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in RECORDS)

@@ -16,7 +16,7 @@ from groundwire.limits import current_limits
 CELL_CHARACTERS = 32_767
 """The most that a spreadsheet keeps."""
 _OPENS_A_LIST = re.compile(r"""\[\s*(?:["'{]|Document\()""")
-_SHARE = re.compile(r"(\d{0,3}[.,]?\d{1,30})(?: ?(%))?")
+_SHARE = re.compile(r"\+?(\d{0,3}[.,]?\d{1,30}(?:[eE][+-]?\d{1,2})?)(?:\s?(%))?")
 _TRUTH = dict.fromkeys(("true", "yes", "y", "t", "wahr", "vrai", "verdadero", "ja", "oui"), 1.0) | dict.fromkeys(
     ("false", "no", "n", "f", "falsch", "faux", "falso", "nein", "non"), 0.0
 )

@@ -234,10 +234,10 @@ def _is_bare_label(text: str, segment: Segment, new: list[Term]) -> bool:
 
 
 def _row_wording(row: Wording, columns: tuple[str, ...]) -> Wording:
-    wording = Wording.added("")
+    parts: list[Wording] = []
     row = row[1:] if row.text.startswith("|") else row
     for index, cell in enumerate(re.finditer(r"((?:\\\||[^|])*)(?:\||$)", row.text)):
         if cell[1].strip():
             column = f"{columns[index]}: " if index < len(columns) and columns[index] else ""
-            wording += Wording.added(("; " if wording.text else "") + column) + row[cell.start() : cell.end(1)]
-    return wording
+            parts += [Wording.added(("; " if parts else "") + column), row[cell.start() : cell.end(1)]]
+    return Wording.joined(parts)

@@ -9,7 +9,7 @@ from typing import Any
 
 from groundwire.text.literals import Literals
 from groundwire.text.sources import Source
-from groundwire.text.terms import PRONOUN_OPENING, WORD, Term, keys_of, stem, terms
+from groundwire.text.terms import PRONOUN_OPENING, WORD, Term, keys_in, stem, terms
 
 _ANTECEDENT_REACH = 4
 
@@ -20,10 +20,10 @@ class Context:
         self.units = [unit for source in self.sources for unit in source.units()]
         self.lengths = [len(unit.wording.split()) for unit in self.units]
         self.keys = [
-            keys_of(terms(f"{unit.label} {unit.wording}")) | self.joined_name_keys(index)
+            keys_in(f"{unit.label} {unit.wording}") | self.joined_name_keys(index)
             for index, unit in enumerate(self.units)
         ]
-        self._subject_keys = {subject: keys_of(terms(subject)) for subject in {unit.subject for unit in self.units}}
+        self._subject_keys = {subject: keys_in(subject) for subject in {unit.subject for unit in self.units}}
         self.units_with: dict[str, list[int]] = defaultdict(list)
         self.sources_with: dict[str, set[int]] = defaultdict(set)
         self.units_of: dict[int, list[int]] = defaultdict(list)

@@ -65,10 +65,10 @@ def split_pieces(text: str, start: int, end: int, words: int) -> list[Range]:
     pieces = []
     while start < end:
         window = text[start : min(end, start + _PIECE_CHARACTERS)]
-        gaps = [gap.start() for gap in re.finditer(r"\s+", window)][:words]
-        if len(gaps) < words and start + len(window) == end:
+        if start + len(window) == end and len(f"x{window}x".split()) <= words:
             cut = len(window)
         else:
+            gaps = [gap.start() for gap in re.finditer(r"\s+", window)][:words]
             clause_ends = [gap for gap in gaps[len(gaps) // 3 :] if window[gap - 1] in ",;:"]
             cut = (clause_ends or gaps[: len(gaps) * 2 // 3 + 1] or [len(window)])[-1] or 1
         pieces.append(trimmed(text, start, start + cut))

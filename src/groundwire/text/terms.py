@@ -96,6 +96,21 @@ def _words(text: str, start: int, end: int) -> Iterator[Term]:
             yield Term(*word.span(), (stem(word[0]), *joined), "name" if named else "word", frequency)
 
 
+def keys_in(text: str) -> frozenset[str]:
+    """`keys_of(terms(text))`, without the cost of the terms. A long context spends most of its time here."""
+    keys: set[str] = set()
+    position = 0
+    for quantity in quantities(text):
+        keys.update(quantity.keys, *map(_compound_keys, _COMPOUND.findall(text, position, quantity.start)))
+        position = quantity.end
+    return frozenset(keys.union(*map(_compound_keys, _COMPOUND.findall(text, position))))
+
+
+@lru_cache(maxsize=100_000)
+def _compound_keys(compound: str) -> tuple[str, ...]:
+    return tuple(keys_of(_words(compound, 0, len(compound))))
+
+
 def _opens_sentence(text: str, position: int) -> bool:
     return text[max(0, position - 4) : position].rstrip(" \"“'(")[-1:] in ("", ".", "!", "?", ":")
 

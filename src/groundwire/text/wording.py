@@ -1,7 +1,9 @@
 """A sentence as the model reads it, with a way back from each character to the answer."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 from groundwire.text.marks import marks
@@ -16,10 +18,11 @@ _NUMBERED = (
     r"(?:passages?|documents?|sources?|excerpts?) #?\d{1,3}(?:(?:, and|,| and| &) (?:passage |source )?\d{1,3})*"
 )
 THE_SOURCES = rf"(?:{_NUMBERED}|(?:the|these|this|your|my) (?:{_GIVEN} ){{0,2}}{SOURCE_NOUN}(?: {_GIVEN})?)"
+_POINTING = r"(?:based (?:solely |only )?on|according to|as (?:stated|mentioned|described|noted) in)"
 _ATTRIBUTION = re.compile(
-    rf"(?:^|(?<=,) |,? (?=\w[^,]*$))"
-    r"(?:based (?:solely |only )?on|according to|as (?:stated|mentioned|described|noted) in) "
-    rf"{THE_SOURCES}(?: (?:in|from) {THE_SOURCES})?(?:,|(?=[.:]?$))"
+    # The look to the end of the sentence comes second, since at every space it would take quadratic time.
+    rf"(?:^|(?<=,) |,? (?={_POINTING} {THE_SOURCES})(?=[^,]*$)){_POINTING} {THE_SOURCES}"
+    rf"(?: (?:in|from) {THE_SOURCES})?(?:,|(?=[.:]?$))"
     rf"|^{THE_SOURCES} (?:also )?(?:states?|says?|mentions?|notes?|explains?|indicates?|suggests?) that "
     rf"| ?\((?:see |from |(?:source|ref|reference): )?{_NUMBERED}\)"
     r"|^step \d{1,2}[:.] (?=\w)",
@@ -54,24 +57,35 @@ class Wording:
     def __getitem__(self, part: slice) -> "Wording":
         return Wording(self.text[part], self.offsets[part])
 
+    @classmethod
+    def joined(cls, parts: Sequence["Wording"]) -> Self:
+        return cls("".join(part.text for part in parts), tuple(chain.from_iterable(part.offsets for part in parts)))
+
     def without(self, ranges: list[Range]) -> "Wording":
-        dropped = {index for start, end in ranges for index in range(start, end)}
-        kept = [index for index in range(len(self.text)) if index not in dropped]
-        return Wording("".join(self.text[index] for index in kept), tuple(self.offsets[index] for index in kept))
+        nothing = Wording("", ())
+        return self._replaced((place, nothing) for place in sorted(ranges))
+
+    def _replaced(self, changes: Iterable[tuple[Range, "Wording"]]) -> "Wording":
+        """The changes are in order."""
+        parts, position = [], 0
+        for (start, end), other in changes:
+            parts += [self[position:start], other]
+            position = max(position, end)
+        return Wording.joined([*parts, self[position:]]) if parts else self
 
     def _without_matches(self, pattern: re.Pattern[str]) -> "Wording":
         return self.without([found.span() for found in pattern.finditer(self.text)])
 
     def plain(self) -> "Wording":
         """Without Markdown, emoji, and words that only point at the sources."""
-        spelled: Wording = self
-        for (start, end), words in marks(self.text):
-            spelled = spelled[:start] + Wording(words, (self.offsets[start],) * len(words)) + spelled[end:]
+        spelled = self._replaced(
+            (place, Wording(words, (self.offsets[place[0]],) * len(words))) for place, words in marks(self.text)
+        )
         unmarked = spelled._without_matches(_MARKUP)._without_matches(_SPACE)._without_matches(_SPACE)
         stated = unmarked._without_matches(_ATTRIBUTION)._without_matches(_SPACE)
         # The 2 of "passage 2" is no fact, and no source holds it.
-        for found in reversed(list(_NUMBERED_SOURCE.finditer(stated.text))):
-            stated = stated[: found.start()] + Wording.added("the text") + stated[found.end() :]
+        numbered = _NUMBERED_SOURCE.finditer(stated.text)
+        stated = stated._replaced((found.span(), Wording.added("the text")) for found in numbered)
         if stated.text[:1].islower() and stated.text[:1].isascii() and stated.offsets[0] != unmarked.offsets[0]:
             return Wording(stated.text[0].upper() + stated.text[1:], stated.offsets)
         return stated
