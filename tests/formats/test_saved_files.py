@@ -36,7 +36,7 @@ def as_csv(rows, **dialect):
     return text.getvalue()
 
 
-def as_xlsx(*sheets, formats=()):
+def as_xlsx(*sheets, formats=(), merged=()):
     book = Workbook()
     book.remove(book.active)
     for number, rows in enumerate(sheets, 1):
@@ -45,6 +45,8 @@ def as_xlsx(*sheets, formats=()):
             sheet.append(row)
     for place, pattern in formats:
         sheet[place].number_format = pattern
+    for place in merged:
+        sheet.merge_cells(place)
     book.save(content := io.BytesIO())
     return content.getvalue()
 
@@ -204,6 +206,15 @@ def test_cells_that_only_look_like_lists_or_quotes_stay_whole(saved):
     texts = ["[1] It opened.", "[a] or [b]", "(see above)", '"Stop," he said.', "{name}", "long " * 400_000]
     cases = read_cases(saved("answer\tcontext\n" + "".join(f"A.\t{text}\n" for text in texts), "rows.tsv"))
     assert [case.context for case in cases] == [[text] for text in texts]
+
+
+def test_a_merged_context_stands_for_each_of_its_rows(saved):
+    rows = [["Review"], ["answer", "context"], ["One.", "B."], ["Two."], ["Three."]]
+    assert [case.context for case in read_cases(saved(as_xlsx(rows, merged=["A1:B1", "B3:B4"])))] == [
+        ["B."],
+        ["B."],
+        [],
+    ]
 
 
 def test_what_a_spreadsheet_destroyed_is_not_checked(saved):

@@ -112,10 +112,10 @@ def test_a_label_column_named_for_the_opposite_is_refused(jsonl):
 
 
 def test_named_columns_may_be_nested_or_several(export):
-    row = {"run": {"replies": [A]}, "Doc, first": C[0], "more": C[1:], "answer": GOLD}
-    rules = Rules(parsed_columns(["answer=run.replies.0,context=doc, first", "context=more"]))
+    row = {"run": {"replies": [A]}, "Doc, first": C[0], "more": C[1:], "answer": GOLD, "samples": 3}
+    rules = Rules(parsed_columns(["answer=run.replies.0,context=doc, first", "context=more,samples="]))
     (case,) = read_cases(export(row), rules=rules)
-    assert (case.answer, case.context, case.metadata["answer"]) == (A, C, GOLD)
+    assert (case.answer, case.context, case.metadata["answer"], int(case.metadata["samples"])) == (A, C, GOLD, 3)
 
 
 def test_python_tables(jsonl):

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from groundwire import disk
 from groundwire.cli.console import tell
 from groundwire.cli.output import quiet_at_closed_pipe, writable
-from groundwire.errors import InputError
+from groundwire.errors import InputError, SetupError
 from groundwire.formats.layouts import Gathered, Layout
 from groundwire.formats.ledger import Ledger, write_all
 from groundwire.formats.results import Result, outcome_of
@@ -66,7 +66,7 @@ class ReportFile:
                 put(self._layout.closing)
                 if written and self._is_made:
                     self._make(written)
-            except (KeyboardInterrupt, OSError):
+            except (KeyboardInterrupt, OSError, SetupError):
                 if ledger:
                     tell(f"Stopped after row {self.outcomes.total():,}. Add --resume to go on from there.", "yellow")
                 raise

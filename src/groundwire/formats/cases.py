@@ -14,10 +14,10 @@ from groundwire.formats import frames, rows, schemas
 from groundwire.formats.cells import structure_of
 from groundwire.formats.dataset_folder import UNLABELLED, is_dataset
 from groundwire.formats.meaning import NeedsContext, Understood, always
+from groundwire.formats.recognition import NESTING_COLUMNS, Layout, layout_of, plain
 from groundwire.formats.row import Row
 from groundwire.formats.rows import Files
 from groundwire.formats.rules import Rules
-from groundwire.formats.schemas import Layout
 from groundwire.formats.shroom import labelled_files
 from groundwire.types import AnswerUnit, Case, Example, RowError
 
@@ -41,9 +41,9 @@ class Interpreter:
         if row.file != self._file:
             self._file, self._told, self._ruled_out = row.file, set(), None
             self._layout.cache_clear()
-        paths: list[schemas.Path] = [(name,) for name in row.value]
+        paths: list[tuple[str, ...]] = [(name,) for name in row.value]
         for name, value in row.value.items():
-            if schemas.plain(name) in schemas.NESTING_COLUMNS and isinstance(inner := structure_of(value), dict):
+            if plain(name) in NESTING_COLUMNS and isinstance(inner := structure_of(value), dict):
                 paths += [(name, key) for key in inner if isinstance(key, str)]
         layout = self._layout(tuple(paths), row.from_table, self._ruled_out)
         return Understood(row.number, row.value, layout, self._rules, row.from_table)
@@ -54,9 +54,11 @@ class Interpreter:
         except InputError as error:
             return RowError.of(row.id, error, row.place)
 
-    def _new_layout(self, paths: tuple[schemas.Path, ...], from_table: bool, without: schemas.Schema | None) -> Layout:
-        layout = schemas.layout_of(paths, self._rules, from_table=from_table, without=without)
-        if layout.schema.name == "Phoenix" and layout.contexts:
+    def _new_layout(
+        self, paths: tuple[tuple[str, ...], ...], from_table: bool, without: schemas.Schema | None
+    ) -> Layout:
+        layout = layout_of(paths, self._rules, from_table=from_table, without=without)
+        if layout.schema is schemas.PHOENIX and layout.contexts:
             # So `reference` is this file's gold answer, also in a later row that lacks its context.
             self._ruled_out = schemas.OLDER_PHOENIX
         notes = _notes(layout) if layout.is_recognised and self._file else {}
@@ -68,7 +70,7 @@ class Interpreter:
 
 def _notes(layout: Layout) -> dict[str, str]:
     schema = layout.schema
-    found = {field: ".".join(path) for field, path in layout.fields.items()}
+    found = {field: ".".join(path) for field, path in layout.fields.items() if any(path)}
     if layout.contexts:
         found["context"] = " or else ".join(" + ".join(map(".".join, paths[:9])) for paths in layout.contexts)
     shown = ", ".join(

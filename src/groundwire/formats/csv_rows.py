@@ -8,9 +8,9 @@ from itertools import islice, tee
 from groundwire.errors import InputError
 from groundwire.formats import streams
 from groundwire.formats.grid import Header, Record, find_header, grid_rows
+from groundwire.formats.recognition import WHOLE
 from groundwire.formats.row import Row
 from groundwire.formats.rules import Rules
-from groundwire.formats.schemas import WHOLE
 from groundwire.limits import current_limits
 
 _DELIMITERS = ",\t;|"

@@ -8,9 +8,9 @@ from itertools import count
 from typing import Any
 
 from groundwire.errors import InputError
+from groundwire.formats.recognition import WHOLE, fit_of, unknown_columns
 from groundwire.formats.row import Row, place_of
 from groundwire.formats.rules import Rules
-from groundwire.formats.schemas import WHOLE, fit_of, unknown_columns
 
 TITLE_ROWS = 30
 _CONTINUED = re.compile(r"(.*) \(continued \d+\)", re.DOTALL)

@@ -11,14 +11,14 @@ from typing import Any, TypeVar
 from groundwire.errors import InputError
 from groundwire.formats import shroom, streams
 from groundwire.formats.csv_rows import csv_rows
-from groundwire.formats.dataset_folder import MANIFEST, ORDER, is_dataset, read_built
+from groundwire.formats.dataset_folder import MANIFEST, ORDER, answered, is_dataset, read_built
 from groundwire.formats.exports import unwrapped
 from groundwire.formats.frames import parquet_rows
 from groundwire.formats.json_rows import json_rows
 from groundwire.formats.ragtruth import is_ragtruth, read_ragtruth
+from groundwire.formats.recognition import WHOLE, fit_of
 from groundwire.formats.row import Row, place_of
 from groundwire.formats.rules import Rules
-from groundwire.formats.schemas import WHOLE, fit_of
 from groundwire.formats.sheet_rows import sheet_rows
 from groundwire.types import Example, RowError
 
@@ -45,6 +45,8 @@ def read_rows(files: Files, rules: Rules) -> Iterator[Row]:
     number = 0
     for path in listed(files):
         before = number
+        if _ragtruth_folder(path):
+            rules.note(f"{path}: RAGTruth's two files are joined into rows.")
         for number, row in enumerate(_rows(path, rules), before + 1):
             yield Row(number, row.place, row.value, row.error, row.from_table, streams.name_of(path))
         if number == before and len(listed(files)) > 1:
@@ -67,7 +69,7 @@ def can_be_reread(files: Files) -> bool:
 
 def source_files(path: Path) -> list[Path]:
     """All that reading this path may read."""
-    folder = path.parent if path.name == "response.jsonl" else path
+    folder = _ragtruth_folder(path) or path
     if streams.is_standard(path) or not folder.is_dir():
         return [path]
     own = [
@@ -113,8 +115,12 @@ def whole_set(path: Path) -> Iterator[Example | RowError] | None:
     """The examples of a built dataset or of RAGTruth, whose rows are spread over several files."""
     if path.is_dir() and is_dataset(path):
         return read_built(path)
+    return read_ragtruth(folder) if (folder := _ragtruth_folder(path)) else None
+
+
+def _ragtruth_folder(path: Path) -> Path | None:
     folder = path.parent if path.name == "response.jsonl" else path
-    return read_ragtruth(folder) if folder.is_dir() and is_ragtruth(folder) else None
+    return folder if is_ragtruth(folder) else None
 
 
 def shroom_files(folder: Path) -> dict[Path, str]:
@@ -129,10 +135,11 @@ def shroom_files(folder: Path) -> dict[Path, str]:
 
 def _rows(path: Path, rules: Rules) -> Iterator[Row]:
     name = streams.name_of(path)
-    if (examples := whole_set(path)) is not None:
-        rules.note(f"{name}: read as {'a built dataset' if is_dataset(path) else 'RAGTruth'}.")
-        values = (_as_row(example) for example in examples if isinstance(example, Example))
-        yield from _numbered(values, name)
+    if path.is_dir() and is_dataset(path):
+        cases = (prompt.case(answer.answer) for prompt, answer in answered(path))
+        yield from _numbered((case.model_dump(exclude_defaults=True) for case in cases), name)
+    elif folder := _ragtruth_folder(path):
+        yield from _numbered(map(_as_row, read_ragtruth(folder)), name)
     elif path.is_dir() and not streams.is_standard(path):
         yield from read_rows(list(shroom_files(path)), rules)
     else:
@@ -178,4 +185,4 @@ def _is_json(lines: Iterator[str], name: str, rules: Rules) -> bool:
     if rules.delimiter or name.endswith((".csv", ".tsv")):
         return False
     # JSON Lines whose first line is broken have a row on the second, or no second line.
-    return first[0] in "[{" or all(line[0] == "{" for line in islice(lines, 1))
+    return first[0] in "[{" or all(line[0] == "{" and line[1:].lstrip().startswith('"') for line in islice(lines, 1))

@@ -1,10 +1,10 @@
 """Read rows from an Excel workbook."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import chain
 from typing import IO, Any
 
 from groundwire.errors import InputError
@@ -16,6 +16,7 @@ from groundwire.formats.sheet_cells import shown
 from groundwire.models.extras import needs_extra
 
 SHEET_ROWS = 1_048_576
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 
 
 def sheet_rows(file: IO[bytes], name: str, rules: Rules) -> Iterator[Row]:
@@ -24,8 +25,8 @@ def sheet_rows(file: IO[bytes], name: str, rules: Rules) -> Iterator[Row]:
 
     with streams.damage_named(name, "an .xlsx workbook"):
         # A part cannot unpack to more than the size that it declares.
-        parts = zipfile.ZipFile(file).infolist()
-        streams.check_expansion(name, file.seek(0, 2), sum(part.file_size for part in parts))
+        archive = zipfile.ZipFile(file)
+        streams.check_expansion(name, file.seek(0, 2), sum(part.file_size for part in archive.infolist()))
         warnings.filterwarnings("ignore", module="openpyxl")
         # One gives what formulas came to, and the other their text, for those that were never worked out.
         values, formulas = (load_workbook(file, read_only=True, data_only=flag) for flag in (True, False))
@@ -42,6 +43,7 @@ def sheet_rows(file: IO[bytes], name: str, rules: Rules) -> Iterator[Row]:
             if len(sheets) > 1:
                 rules.note(f"{name}: reading the sheet {title!r}. --sheet names another.")
             records = _records(values[title], formulas[title], name)
+            records = _unmerged(records, _merged_down(archive, values[title]))
             yield from grid_rows(records, headers[title], name, rules, "sheet row")
 
 
@@ -68,6 +70,31 @@ def _records(values: Any, formulas: Any, name: str) -> Iterator[Record]:
             for result, formula in zip(results, written, strict=True)
         ]
         width = max(width, len(cells))
-        record = Record(number, number, list(chain(cells, [""] * (width - len(cells)))))
+        record = Record(number, number, cells + [""] * (width - len(cells)))
         if not record.is_empty:
             yield record
+
+
+def _merged_down(archive: zipfile.ZipFile, sheet: Any) -> dict[int, dict[int, int]]:
+    """By first row and column, the last row of each merged cell. When it streams, openpyxl does not say."""
+    from openpyxl.utils import column_index_from_string
+
+    merged: dict[int, dict[int, int]] = {}
+    with archive.open(sheet._worksheet_path) as part:
+        seen = b""
+        while block := part.read(1 << 20):
+            for column, first, last in _MERGED.findall(seen := seen[-64:] + block):
+                merged.setdefault(int(first), {})[column_index_from_string(column.decode()) - 1] = int(last)
+    return merged
+
+
+def _unmerged(records: Iterator[Record], merged: dict[int, dict[int, int]]) -> Iterator[Record]:
+    """One context may stand beside several answers, and is stored only in the first of their rows."""
+    running: dict[int, tuple[int, Any]] = {}
+    for record in records:
+        for column, (last, value) in running.items():
+            if record.first_line <= last:
+                record.cells[column] = value
+        starting = merged.get(record.first_line, {}).items()
+        running |= {column: (last, record.cells[column]) for column, last in starting if column < len(record.cells)}
+        yield record
