@@ -20,8 +20,6 @@ def results_of(
         return
     from groundwire.cluster.checking import check_on_ray
 
-    results = check_on_ray(
-        ray, name, settings, cases, device=running.device, endpoint=runtime.endpoint, errors="report"
-    )
+    results = check_on_ray(ray, name, settings, cases, device=running.device, endpoint=runtime.endpoint)
     with closing(results):
         yield results

@@ -14,7 +14,7 @@ from groundwire.formats import frames, rows, schemas
 from groundwire.formats.cells import structure_of
 from groundwire.formats.dataset_folder import UNLABELLED, is_dataset
 from groundwire.formats.meaning import NeedsContext, Understood, always
-from groundwire.formats.recognition import NESTING_COLUMNS, Layout, layout_of, plain
+from groundwire.formats.recognition import NESTING_COLUMNS, Layout, layout_of
 from groundwire.formats.row import Row
 from groundwire.formats.rows import Files
 from groundwire.formats.rules import Rules
@@ -43,7 +43,7 @@ class Interpreter:
             self._layout.cache_clear()
         paths: list[tuple[str, ...]] = [(name,) for name in row.value]
         for name, value in row.value.items():
-            if plain(name) in NESTING_COLUMNS and isinstance(inner := structure_of(value), dict):
+            if schemas.plain(name) in NESTING_COLUMNS and isinstance(inner := structure_of(value), dict):
                 paths += [(name, key) for key in inner if isinstance(key, str)]
         layout = self._layout(tuple(paths), row.from_table, self._ruled_out)
         return Understood(row.number, row.value, layout, self._rules, row.from_table)

@@ -7,9 +7,9 @@ from typing import Any
 from groundwire.errors import InputError
 from groundwire.formats import cells, exports, messages, shroom
 from groundwire.formats.grid import is_blank
-from groundwire.formats.recognition import Layout, Path, plain
+from groundwire.formats.recognition import Layout, Path
 from groundwire.formats.rules import GOLD_FIELDS, Rules
-from groundwire.formats.schemas import CHAT, DEEPEVAL, OURS, RAGTRUTH, SHROOM
+from groundwire.formats.schemas import CHAT, DEEPEVAL, OURS, RAGTRUTH, SHROOM, plain
 from groundwire.types import Case, Example, check_size
 
 LABELLING = "labelling"

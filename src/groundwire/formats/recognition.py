@@ -4,17 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from groundwire.errors import InputError
 from groundwire.formats.rules import FIELDS, Rules
-from groundwire.formats.schemas import CHAT, OURS, SCHEMAS, Schema
+from groundwire.formats.schemas import CHAT, OURS, SCHEMAS, Schema, plain
 
 Path = tuple[str, ...]
 """A column, and then keys inside its value."""
 NESTING_COLUMNS = ("inputs", "outputs", "expectations", "request")
 WHOLE = 2
-_SEPARATORS = re.compile(r" \(\d+\)$|(?<=.)[\s_./\[\]#-]")
 _NUMBERED = re.compile(r"(.*\D)(\d{1,6})")
 _POSITIVE_WORDS = ("supported", "grounded", "faithful", "factual", "consistent", "correct")
 
@@ -28,12 +26,6 @@ class Layout:
     contexts: list[list[Path]]
     """The first of these that has a value is the context. Its columns are joined."""
     is_recognised: bool
-
-
-@lru_cache(maxsize=4096)
-def plain(name: str) -> str:
-    """The same for "Actual Output", "actual_output" and "actualOutput"."""
-    return _SEPARATORS.sub("", name.strip()).casefold()
 
 
 class _Columns:

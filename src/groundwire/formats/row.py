@@ -17,6 +17,7 @@ class Row:
     from_table: bool = False
     """Its cells may spell a list or a label as text, and hold a number where text is meant."""
     file: str = ""
+    """The name under which its schema is announced. Empty for no announcement."""
 
     @property
     def id(self) -> str:

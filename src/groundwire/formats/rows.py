@@ -44,11 +44,12 @@ def read_rows(files: Files, rules: Rules) -> Iterator[Row]:
     """`-` is standard input. Rows are read as they are needed, and numbered through all the files."""
     number = 0
     for path in listed(files):
-        before = number
+        before, file = number, streams.name_of(path)
         if _ragtruth_folder(path):
-            rules.note(f"{path}: RAGTruth's two files are joined into rows.")
+            rules.note(f"{path}: read as RAGTruth. A marked span means hallucinated.")
+            file = ""
         for number, row in enumerate(_rows(path, rules), before + 1):
-            yield Row(number, row.place, row.value, row.error, row.from_table, streams.name_of(path))
+            yield Row(number, row.place, row.value, row.error, row.from_table, file)
         if number == before and len(listed(files)) > 1:
             rules.note(f"{streams.name_of(path)} has no rows.")
 

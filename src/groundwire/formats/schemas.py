@@ -1,6 +1,16 @@
 """The columns that each tool writes. Where several fit a row, the earlier one is taken."""
 
+import re
 from dataclasses import dataclass
+from functools import lru_cache
+
+_SEPARATORS = re.compile(r" \(\d+\)$|(?<=.)[\s_./\[\]#-]")
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """The same for "Actual Output", "actual_output" and "actualOutput"."""
+    return _SEPARATORS.sub("", name.strip()).casefold()
 
 
 @dataclass(frozen=True)
