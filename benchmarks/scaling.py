@@ -81,9 +81,9 @@ def by_context(data, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public sets (see docs/benchmarks.md)")
-    parser.add_argument("--rows", type=int, default=80, help="in the smaller run with the default checker")
-    parser.add_argument("--plain-rows", type=int, default=2_000, help="in the smaller runs with no model")
-    parser.add_argument("--answers", type=int, default=8, help="at each size of context")
+    parser.add_argument("--rows", type=int, default=60, help="in the smaller run with the default checker")
+    parser.add_argument("--plain-rows", type=int, default=1_000, help="in the smaller runs with no model")
+    parser.add_argument("--answers", type=int, default=6, help="at each size of context")
     given = parser.parse_args()
     # A child's peak counts its parent's at the fork, so the runs come before this process loads much.
     cases = [example.case for example in islice(read_halueval(given.data / "halueval"), 1_000)]

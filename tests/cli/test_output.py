@@ -10,7 +10,6 @@ import signal
 import subprocess
 import sys
 from datetime import datetime
-from pathlib import Path
 
 import openpyxl
 import pyarrow
@@ -128,6 +127,7 @@ def test_no_input_is_overwritten_under_any_name(call, jsonl, tmp_path):
     for inputs in ([first, second], [first, "--context-file", second]):
         assert "is the input" in call("check", *inputs, "-o", link).stderr
     assert table_of(second) == ROWS
+    assert "is the input" in call("check", jsonl(ROWS, "a.gz.unfinished"), "-o", tmp_path / "a.gz").stderr
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -198,7 +198,7 @@ LINES = [json.dumps({"answer": f"It costs {n}.", "logprobs": [-0.1]}) + "\n" for
 
 
 def test_a_stream_is_resumed_after_a_kill_and_checked_row_by_row(tmp_path):
-    out = Path(tmp_path / "out.jsonl")
+    out = tmp_path / "out.jsonl"
     with command("-o", out) as killed:
         killed.stdin.write("".join(["{broken\n", *LINES[:3], "{broken\n"]))
         killed.stdin.flush()

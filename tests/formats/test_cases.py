@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -102,5 +103,12 @@ def test_a_ragtruth_folder(jsonl):
     (example,) = read_examples(jsonl([response], "response.jsonl").parent)
     assert (example.case.context, example.case.question, example.case.task) == (["Ana did.", "Ben left."], "Who?", "QA")
     assert (example.label, example.spans, example.group, example.split) == (1, [(0, 3)], "s", "test")
+    assert [case.context for case in read_cases(jsonl([response], "response.jsonl"))] == [example.case.context]
     with pytest.raises(InputError, match=r"response\.jsonl, row 1: .*'gone'"):
         list(read_examples(jsonl([response | {"source_id": "gone"}], "response.jsonl").parent))
+
+
+def test_a_built_datasets_answers_are_cases():
+    folder = Path(__file__).parents[1] / "data" / "dataset-format-1"
+    answers = [json.loads(line)["answer"] for line in (folder / "answers.jsonl").read_text().splitlines()]
+    assert sorted(case.answer for case in read_cases(folder)) == sorted(answers)

@@ -74,6 +74,12 @@ def test_a_schema_is_recognised_whole_and_named_once(export, caplog, name, row):
     assert (GOLD in json.dumps(case.metadata)) == (GOLD in json.dumps(row))
 
 
+@pytest.mark.parametrize("row", [{"Question": Q, "Context": C}, {"user_input": Q, "retrieved_contexts": C}])
+def test_rows_that_are_still_to_be_answered(export, row):
+    (case,) = read_cases(export(row), rules=Rules(has_answers=False))
+    assert (case.question, case.answer, case.context) == (Q, "", C)
+
+
 def test_logged_messages(export):
     (case,) = read_cases(export({"messages": TALK}), rules=Rules(source_roles=("tool",)))
     assert (case.answer, contents(case), case.history[0]["content"]) == (A, C[:1], Q)

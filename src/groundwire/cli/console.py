@@ -37,7 +37,8 @@ def progress(
 ) -> Iterator[Callable[[int], None]]:
     """Gives a function that advances the bar. A log gets a line a minute instead, and only then is `total` called."""
     columns = (label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
-    hidden, counted = not (shown and sys.stderr.isatty()), cache(total) if callable(total) else lambda: total
+    hidden = not (shown and sys.stderr.isatty())
+    counted = cache(lambda: total() if callable(total) else total)
     with Progress(*columns, console=messages, transient=True, disable=hidden, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=None if hidden else counted(), completed=done)
         began = told = monotonic()

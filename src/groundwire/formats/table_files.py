@@ -25,7 +25,7 @@ _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?")
 _WIDE_CHARACTER = re.compile("[\U00010000-\U0010ffff]")
 _CELL = 32_000
-_GROUP_ROWS = 2_000
+_GROUP_ROWS = 1_000
 _GROUP_CHARACTERS = 16_000_000
 
 

@@ -106,7 +106,7 @@ def keys_in(text: str) -> frozenset[str]:
     return frozenset(keys.union(*map(_compound_keys, _COMPOUND.findall(text, position))))
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=30_000)
 def _compound_keys(compound: str) -> tuple[str, ...]:
     return tuple(keys_of(_words(compound, 0, len(compound))))
 
