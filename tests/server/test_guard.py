@@ -158,6 +158,17 @@ def test_the_official_client_reads_several_choices_and_usage(guard, model):
     assert (last.choices, last.usage.total_tokens, whole.usage.total_tokens) == ([], 3, 3)
 
 
+def test_usage_that_follows_the_finish_keeps_its_choice(guard, eventually):
+    ask, late = guard("drop"), {"choices": [{"delta": {"content": ""}}], "usage": {"total_tokens": 3}}
+
+    def wait_for_the_finish(_):
+        eventually(lambda: 'guard_actions_total{action="pass"}' in ask.client.get("/metrics").text)
+
+    got = ask([one_choice({"content": "It turns."}, True)[0], wait_for_the_finish, late], stream=True)
+    assert (got.text, got.usage) == ("It turns.", {"total_tokens": 3})
+    assert all(chunk["choices"] for chunk in got.chunks)
+
+
 def test_a_sentence_is_held_until_it_is_checked_while_the_upstream_is_read(guard, model, words):
     first_is_out, is_written = threading.Event(), threading.Event()
     # Far more than the sockets between the two can hold.
@@ -198,6 +209,9 @@ def test_the_audit_log_holds_what_the_client_did_not_get(guard, tmp_path):
     assert (entries[0]["answer"], entries[0]["context"]) == (MIXED, ["A mill."])
     assert entries[0]["report"]["sentences"][1]["text"] == "Fake zebras grind."
     assert log.stat().st_mode & 0o077 == 0
+    guard("drop", guarding={"audit": AuditLog(log)})([MIXED], stream=True)
+    cut_off = json.loads(log.read_text().splitlines()[2])
+    assert (cut_off["complete"], len(cut_off["report"]["sentences"])) == (False, 2)
 
 
 def test_sources_come_from_the_field_or_else_from_the_messages(guard, model, checker):

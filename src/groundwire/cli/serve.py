@@ -75,9 +75,8 @@ def serve(
     policy, roles = Policy(on_flag, retries, fallback, on_unchecked, on_error), source_roles_of(source_roles or ())
     guarding = None
     if upstream is not None:
-        guarding = Guarding(
-            _upstream(upstream, timeout), policy, roles, upstream_key, audit_log and AuditLog(audit_log)
-        )
+        audit = AuditLog(audit_log) if audit_log else None
+        guarding = Guarding(_upstream(upstream, timeout), policy, roles, upstream_key, audit)
     elif policy != Policy() or source_roles or audit_log:
         raise InputError("bad_option", "--on-flag, --audit-log and the guard's other options need --upstream URL.")
     with bound(host, port) as taken:

@@ -12,12 +12,13 @@ from groundwire.guard.gate import Gate, OnFlag
 from groundwire.guard.policy import Policy
 from groundwire.text.claims import Statement
 from groundwire.text.context import Context
-from groundwire.types import Case, Report, Sentence
+from groundwire.types import Case, Report, ReportWarning, Sentence
 
 _AT_THE_GATE: dict[str, OnFlag] = {"annotate": "annotate", "drop": "drop", "block": "abstain", "retry": "drop"}
 _THINK, _THOUGHT = "<think>", re.compile(r"</think>\s*")
 _OPENS_JSON = re.compile(r"\s*[{\[]")
 _FAILED = "The checker failed."
+_SKIPPED = ReportWarning(code="detector_skipped", message="A detector had no say.")
 
 
 class GuardedAnswer:
@@ -116,16 +117,12 @@ class GuardedAnswer:
     def public_report(self, report: Report | None = None) -> dict[str, Any]:
         """With the action taken, and without anything that quotes a withheld sentence."""
         report = report or self.report()
-        withheld = self._held if self._has_withheld else {}
-        public = report.model_dump(mode="json", exclude={"sentences"}) | {"action": self.action}
-        public["sentences"] = [self.public_sentence(sentence, at) for at, sentence in enumerate(report.sentences)]
-        public["warnings"] = [
+        if self._has_withheld:
             # A detector's reason may quote any sentence.
-            warning | ({"message": "A detector had no say."} if warning["code"] == "detector_skipped" else {})
-            for warning in public["warnings"]
-            if warning["sentence"] not in withheld
-        ] if withheld else public["warnings"]  # fmt: skip
-        return public
+            warnings = [_SKIPPED if one.code == _SKIPPED.code else one for one in report.warnings]
+            report = report.model_copy(update={"warnings": [one for one in warnings if one.sentence not in self._held]})
+        sentences = [self.public_sentence(sentence, index) for index, sentence in enumerate(report.sentences)]
+        return report.model_dump(mode="json", exclude={"sentences"}) | {"action": self.action, "sentences": sentences}
 
     def public_sentence(self, sentence: Sentence, index: int) -> dict[str, Any]:
         action = "block" if self._is_json and self._held else self.action if index in self._held else "pass"

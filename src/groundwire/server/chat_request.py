@@ -22,8 +22,8 @@ class Grounds(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    context: Any = Field(None, description="One source or a list. Without it, the messages are the sources.")
-    sources: Any = Field(None, description="Another name for `context`.")
+    context: Any = Field(default=None, description="One source or a list. Without it, the messages are the sources.")
+    sources: Any = Field(default=None, description="Another name for `context`.")
     question: str | None = None
     task: str | None = None
     id: str | int | None = None
@@ -38,7 +38,7 @@ class ChatBody(BaseModel):
     messages: list[dict[str, Any]] = Field(min_length=1)
     stream: bool | None = None
     stream_options: dict[str, Any] | None = None
-    n: int | None = Field(None, ge=1, le=MOST_CHOICES)
+    n: int | None = Field(default=None, ge=1, le=MOST_CHOICES)
     modalities: list[str] | None = None
     groundwire: Grounds | None = None
 

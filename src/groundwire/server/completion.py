@@ -25,6 +25,7 @@ class Streamed:
 
     def __init__(self, send: Send, headers: Mapping[str, str]) -> None:
         self._send, self.has_started = send, False
+        self._sent_usage: Json | None = None
         # The last one keeps nginx from holding the stream back.
         own = {"content-type": "text/event-stream", "cache-control": "no-cache", "x-accel-buffering": "no"}
         self._headers = [(name.encode(), value.encode()) for name, value in {**headers, **own}.items()]
@@ -35,11 +36,15 @@ class Streamed:
             # An upstream that answers whole, though asked for a stream, does not number them.
             numbered = [{"index": at} | call if isinstance(call, dict) else call for at, call in enumerate(calls)]
             choice["delta"] = choice["delta"] | {"tool_calls": numbered}
+        self._sent_usage = head.get("usage", self._sent_usage)
         await self._chunk(head | {"choices": [choice]} | ({"groundwire": report} if report else {}))
 
     async def end(self, head: Json, others: Json, usage: Json | None, has_usage_chunk: bool) -> None:
         if has_usage_chunk:
             await self._chunk(head | others | {"choices": [], "usage": usage})
+        elif usage != self._sent_usage:
+            # It came beside a choice that had finished already.
+            await self.add(head | {"usage": usage}, {"index": 0, "delta": {}})
         await self._write(b"data: [DONE]\n\n", is_last=True)
 
     async def fail(self, failure: Failure) -> None:

@@ -19,7 +19,7 @@ from groundwire.server.chat_request import ChatBody, ChatRequest
 from groundwire.server.completion import Streamed, Whole
 from groundwire.server.intake import stop
 from groundwire.server.metrics import Metrics
-from groundwire.server.openapi import described
+from groundwire.server.openapi import UPSTREAM_ERRORS, described
 from groundwire.server.relay import COMPLETIONS, Relay, Services
 from groundwire.server.upstream import Upstream, garbled, is_stream, json_object, passed_on
 from groundwire.server.wire import Failure, failure_of, json_response, parsed
@@ -55,7 +55,7 @@ def guard_routes(guarding: Guarding, access: Access, batches: Batches, metrics: 
 
     router = APIRouter(lifespan=lifespan)
 
-    @router.post(f"/v1/{COMPLETIONS}", **described(ChatBody, dict[str, Any], _EXAMPLE))
+    @router.post(f"/v1/{COMPLETIONS}", **described(ChatBody, dict[str, Any], _EXAMPLE, UPSTREAM_ERRORS))
     async def chat_completions(request: Request) -> Response:
         """The upstream's completion, checked. Its report is in the field `groundwire`."""
         body = await asyncio.to_thread(parsed, await request.body())

@@ -15,17 +15,24 @@ _ERRORS = {
     429: "The queue is full. Retry-After says when to try again.",
     500: "The checker failed.",
 }
+UPSTREAM_ERRORS = {
+    502: "The upstream could not be reached, stopped early or sent garbage. Its own errors keep their status.",
+    504: "The upstream was silent for too long.",
+}
 
 
 class Error(BaseModel):
     error: Problem
 
 
-def described(takes: Any, gives: Any, example: dict[str, Any]) -> dict[str, Any]:
+def described(
+    takes: Any, gives: Any, example: dict[str, Any], more_errors: dict[int, str] | None = None
+) -> dict[str, Any]:
     """A route's keywords. The schemas in `takes` wait under `$defs` until `complete_schema` moves them."""
     schema = TypeAdapter(takes).json_schema(ref_template="#/components/schemas/{model}")
     body = {"required": True, "content": {"application/json": {"schema": schema, "example": example}}}
-    errors = {status: {"model": Error, "description": meaning} for status, meaning in _ERRORS.items()}
+    meanings = _ERRORS | (more_errors or {})
+    errors = {status: {"model": Error, "description": meaning} for status, meaning in meanings.items()}
     return {"response_model": gives, "responses": errors, "openapi_extra": {"requestBody": body}}
 
 

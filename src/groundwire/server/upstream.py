@@ -98,12 +98,12 @@ class Upstream:
             _require_size(size := size + len(event.data))
             yield None if event.data.strip() == "[DONE]" else json_object(event.data)
 
-    def _headers(self, given: Mapping[str, str]) -> list[tuple[str, bytes]]:
+    def _headers(self, given: Mapping[str, str]) -> list[tuple[bytes, bytes]]:
         names = _SENT_HEADERS if self._key else (*_SENT_HEADERS, *_CREDENTIALS)
         headers = {name: given[name] for name in names if name in given and not self._access.is_key(given[name])}
         headers |= {"authorization": f"Bearer {self._key}"} if self._key else {}
         headers |= {"content-type": "application/json", "user-agent": "groundwire"}
-        return [(name, value.encode("latin-1")) for name, value in headers.items()]
+        return [(name.encode(), value.encode("latin-1")) for name, value in headers.items()]
 
     def _cleaned(self, content: bytes) -> bytes:
         with suppress(Failure):

@@ -24,7 +24,7 @@ def settled(text: str) -> list[Range]:
         found = unfinished.search(text, max(0, len(text) - _LONGEST_WORD))
         text = text[: found.start()] if found else text
     line = text.rfind("\n") + 1
-    if text.count("`", line) % 2 and "```" not in text[line:]:
+    if text.count("`", line) % 2 and not text[line:].lstrip().startswith("```"):
         text = text[: text.rfind("`")]
     follows_a_table = "|" in text[text.rfind("\n", 0, max(0, line - 1)) + 1 : line]
     end = line if follows_a_table or _MAY_BE_WHOLE.match(text, line) else len(text)
