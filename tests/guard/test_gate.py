@@ -26,6 +26,7 @@ PIECES += [
     "\n**The mill opened. It is Fake news**\n",
     "\n\n| Is it open? Yes | b |\n|-|-|\nIt is. Big one | 2\n\n",
     "**So** it is.",
+    "\n\n1.U.S. 3 mills.",
     "Run ```a. B c``` now.",
 ]
 ANSWERS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map(" ".join)

@@ -13,6 +13,10 @@ _LAST_WORD = re.compile(r"[^\s。！？，]*\Z")
 _OPEN_BRACKET = re.compile(r"[\[【][^\[\]【】\n]{0,40}\Z")
 # A table's line and a line all in bold are each one sentence, whatever full stops they hold.
 _MAY_BE_WHOLE = re.compile(r"\s*\||[\s>]*(?:\*\*|__)[^*_]*[*_]{0,2}:?\s*\Z")
+# Backticks pair as they do for the splitter. One that is still open may hide the full stops after it.
+_CODE = re.compile(r"`[^`\n]{1,200}(`)|`[^`\n]{0,200}\Z")
+# The splitter cuts "1.Open" or not by what else its line holds.
+_UNSPACED_NUMBER = re.compile(r"\d\.[^\W\d]")
 _NUMBERED = re.compile(r"\(?\d{1,3}[.)]")
 _LONG_PROSE = re.compile(r"[^\W\d_].{40}")
 _WINDOW = 2000
@@ -24,10 +28,12 @@ def settled(text: str) -> list[Range]:
         found = unfinished.search(text, max(0, len(text) - _LONGEST_WORD))
         text = text[: found.start()] if found else text
     line = text.rfind("\n") + 1
-    if text.count("`", line) % 2 and not text[line:].lstrip().startswith("```"):
-        text = text[: text.rfind("`")]
+    if not text[line:].lstrip().startswith("```"):
+        text = text[: next((code.start() for code in _CODE.finditer(text, line) if not code[1]), len(text))]
     follows_a_table = "|" in text[text.rfind("\n", 0, max(0, line - 1)) + 1 : line]
     end = line if follows_a_table or _MAY_BE_WHOLE.match(text, line) else len(text)
+    if unspaced := _UNSPACED_NUMBER.search(text, line, end):
+        end = unspaced.start()
     return [place for place in sentence_places(text)[:-1] if place[1] <= end]
 
 
