@@ -5,7 +5,6 @@ from dataclasses import asdict, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Literal
 
 from groundwire import saved
 from groundwire.checker import Checker
@@ -30,9 +29,8 @@ def check_on_ray(
     *,
     device: str | None = None,
     endpoint: Endpoint | None = None,
-    errors: Literal["report"] = "report",
 ) -> Generator[Report | RowError, None, None]:
-    """As `Checker.check_many`, with errors in place. The driver loads no model. Close the generator to leave the cluster early."""
+    """As `Checker.check_many`, with errors in place. The driver loads no model. Close it to leave early."""
     # A model's folder is a part of the fingerprint, and a node may keep it in another place.
     stamp = CheckerStamp(name=name, fingerprint=saved.fingerprint(settings))
     with cluster_at(address, device) as cluster:

@@ -4,7 +4,7 @@ import logging
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
@@ -19,9 +19,11 @@ _SETTINGS = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     # Under `uv run`, Ray would upload the working directory.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    # Or else a thread of Ray's that outlives the connection would start a cluster of its own.
+    "RAY_ENABLE_AUTO_CONNECT": "0",
 }
 # Where Ray finds a TPU, it asks Google's metadata server about it.
-NO_TPU = {"TPU": 0}
+NO_TPU = {"TPU": 0.0}
 _CONNECT_SECONDS = 5
 
 
@@ -45,7 +47,9 @@ def connected(address: str) -> Iterator[None]:
         address = os.environ.get("RAY_ADDRESS") or address
     if address not in ("auto", "local"):
         _require_listener(address)
-    with contacting_nothing():
+    # Despite its name, a count of tries. Ray's own 20 would keep a wrong port, such as the dashboard's, for minutes.
+    one_try = patch.dict(os.environ, {"RAY_gcs_server_port_wait_time_s": "1"})
+    with contacting_nothing(), nullcontext() if address == "local" else one_try:
         import ray
 
         resources = NO_TPU if address == "local" else None

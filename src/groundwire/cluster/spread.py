@@ -6,8 +6,8 @@ Ray Data cannot read from an iterator on the driver, so the stream is cut into w
 import logging
 import pickle
 import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -54,16 +54,21 @@ class Plan:
 @dataclass(frozen=True)
 class Cluster:
     device: str
+    _running: ExitStack
+    """Work that is left unfinished must stop before the connection does."""
 
     def map(
         self, start: Callable[[Site], Callable[[Job], Result]], jobs: Iterable[Job], folders: Collection[str]
     ) -> Iterator[Result]:
         """Each actor calls `start` once, and what that gives on each of its jobs. `folders` are the models'."""
         shipped = [Folder.of(Path(folder)) for folder in folders]
+        return self._running.enter_context(closing(self._in_order(start, jobs, shipped)))
+
+    def _in_order(self, start: _Start, jobs: Iterable[object], folders: Sequence[Folder]) -> Generator[Any, None, None]:
         for window in self._windows(jobs):
             done: dict[int, bytes] = {}
             turn = 0
-            for number, pickled in self._with_retries(start, window, shipped):
+            for number, pickled in self._with_retries(start, window, folders):
                 done[number] = pickled
                 while turn in done:
                     if isinstance(result := pickle.loads(done.pop(turn)), GroundwireError):
@@ -118,7 +123,7 @@ class Cluster:
         for folder in folders:
             ship(folder, plan.nodes)
         actors = min(plan.actors, len(jobs))
-        blocks = [ray.put(pyarrow.table({"number": [number], "job": [job]})) for number, job in jobs.items()]
+        blocks: list[Any] = [ray.put(pyarrow.table({"number": [number], "job": [job]})) for number, job in jobs.items()]
         with warnings.catch_warnings(action="ignore"):
             dataset = ray.data.from_arrow_refs(blocks).map(
                 Actor,
@@ -140,17 +145,18 @@ def cluster_at(address: str, device: str | None) -> Iterator[Cluster]:
     """With no device named, the cluster's GPUs are used if it has any."""
     if device not in (None, "cpu", "cuda"):
         raise InputError("bad_option", f"With --ray the device is cpu or cuda, not {device!r}. Ray assigns the GPUs.")
-    with connected(address):
+    with connected(address), ExitStack() as running:
         import ray.data
 
         ray.data.DataContext.get_current().enable_progress_bars = False
         has_gpus = bool(Plan.of(_resources(), "cuda").nodes)
         if device == "cuda" and not has_gpus:
             raise SetupError("no_device", f"The Ray cluster at {address} has no GPU. Use the device cpu.")
-        yield Cluster(device or ("cuda" if has_gpus else "cpu"))
+        yield Cluster(device or ("cuda" if has_gpus else "cpu"), running)
 
 
 def _resources() -> dict[str, Mapping[str, float]]:
     import ray
 
-    return {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}
+    nodes = ray.nodes()  # type: ignore[no-untyped-call]
+    return {node["NodeID"]: node["Resources"] for node in nodes if node["Alive"]}
