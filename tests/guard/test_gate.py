@@ -146,3 +146,8 @@ def test_resampling_writes_flagged_sentences_anew_a_bounded_number_of_times(writ
 def test_bad_options(written, options, message):
     with pytest.raises(InputError, match=message):
         written(0, **options)
+
+
+@pytest.mark.parametrize("text", ["It is old ? ✅. approx. It turns.", "It is old !✅ 1. www.a.com has it."])
+def test_marks_that_join_the_sentence_before_them_do_not_settle_it(text):
+    assert {settled(text[:end])[0] for end in range(len(text)) if settled(text[:end])} == {settled(text)[0]}

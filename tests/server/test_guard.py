@@ -17,7 +17,7 @@ PIECES = [
     *("Tours cost 3.50 pounds.", "Dr. Orde built it.", "It is Fake.", 'He said "Stop. Go." twice.', "It floods. [1]"),
     *("Unknown folk came.", "水车很旧。", "Café 🙂 is open!", "\n\n1. Mill wheel\n2. Fake stone\n", "\n# Hours\n"),
     *("\n| a | b |\n|---|---|\n| Fake | 2 |\n", "\n```\nx = 1. Y = 2\n```\n", "\r\n", "<think>Fake. Hm.</think>"),
-    *("[1]", "  "),
+    *("[1]", "  ", "Is it old ? ✅. approx. it is."),
 ]
 both_ways = pytest.mark.parametrize("stream", [False, True])
 

@@ -19,6 +19,8 @@ _CODE = re.compile(r"`[^`\n]{1,200}(`)|`[^`\n]{0,200}\Z")
 _UNSPACED_NUMBER = re.compile(r"\d\.[^\W\d]")
 _NUMBERED = re.compile(r"\(?\d{1,3}[.)]")
 _LONG_PROSE = re.compile(r"[^\W\d_].{40}")
+# The splitter can take marks and figures back into the sentence before them, as in "Is it ? ✅.".
+_LETTER_OR_BREAK = re.compile(r"[^\W\d_]|\n")
 _WINDOW = 2000
 
 
@@ -34,7 +36,8 @@ def settled(text: str) -> list[Range]:
     end = line if follows_a_table or _MAY_BE_WHOLE.match(text, line) else len(text)
     if unspaced := _UNSPACED_NUMBER.search(text, line, end):
         end = unspaced.start()
-    return [place for place in sentence_places(text)[:-1] if place[1] <= end]
+    ended = sentence_places(text)[:-1]
+    return [place for place in ended if place[1] <= end and _LETTER_OR_BREAK.search(text, place[1])]
 
 
 class GrowingText:
