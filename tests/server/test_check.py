@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from groundwire import Checker
 from groundwire.server.access import Access
 
 CASE = {"answer": "It turns.", "context": "The mill."}
@@ -30,11 +31,27 @@ def test_a_case_gets_the_report_that_the_library_gives(serve, checker):
 
 
 def test_a_bad_case_in_a_list_is_an_error_in_its_place(serve):
-    cases = [CASE, 3, {"answer": "No sources.", "id": "x"}, CASE | {"model": "gpt2"}, CASE | {"\ud800": 1}, CASE]
+    cases = [CASE, 3, {"answer": "No sources.", "id": "x"}, CASE | {"question": 3}, CASE | {"\ud800": 1}, CASE]
     results = serve().post("/v1/check", content=json.dumps(cases)).json()
     assert [one["id"] for one in results] == ["1", "2", "x", "4", "5", "6"]
     codes = [one.get("verdict") or one["error"]["code"] for one in results]
     assert codes == ["grounded", "bad_row", "missing_field", "bad_field", "bad_field", "grounded"]
+
+
+def test_a_row_is_the_same_case_in_a_file_and_in_a_body(serve, words, tmp_path):
+    rows = [
+        CASE | {"label": True, "spans": [[0, 2]], "group": "a", "split": "test"},
+        CASE | {"model": "gpt2", "metadata": {"run": 1}},
+        {"user_input": "Does it?", "response": "It is Fake.", "retrieved_contexts": ["The mill."]},
+        {"messages": [{"role": "user", "content": "It turns."}, {"role": "assistant", "content": "It turns."}]},
+    ]
+    (file := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    client = serve()
+    got = client.post("/v1/check", json=rows).json()
+    assert got == [report.model_dump(mode="json") for report in Checker.load(detector=words).check_many(file)]
+    assert (got[1]["metadata"], got[3]["warnings"][0]["code"]) == ({"model": "gpt2", "run": 1}, "user_evidence")
+    refused = client.post("/v1/check", json={"reply": "It turns.", "context": []}).json()
+    assert refused["error"]["message"] == "`answer` is missing. The row has: reply, context."
 
 
 def test_bad_bodies_are_refused_before_any_work(serve, words):
@@ -108,6 +125,9 @@ def test_without_a_key_other_sites_are_refused(serve):
         ({"Origin": str(client.base_url).rstrip("/")}, 200),
         ({"Host": "Mill.test:80"}, 200),
         ({"Host": "[::1]:80"}, 200),
+        ({"Host": "host.docker.internal:8000"}, 200),
+        ({"Host": "mill.localhost"}, 200),
+        ({"Host": "localhost.other.test"}, 403),
         ({"Origin": "https://proxy.test", "Sec-Fetch-Site": "same-origin"}, 200),
         ({"Origin": "http://other.test"}, 403),
         ({"Origin": "null"}, 403),
@@ -146,6 +166,8 @@ def test_azures_route_counts_in_three_units_and_calls_no_model(serve, model):
         ],
         "correctionText": "Café 🙂 opens. It turns.",
     }
+    renamed = client.post(AZURE, json=body | {"correction": None, "mitigating": True}).json()
+    assert renamed["correctionText"] == "Café 🙂 opens. It turns."
     grounded = client.post(AZURE, json=body | {"Text": "It turns."}).json()
     assert grounded == {"ungroundedDetected": False, "ungroundedPercentage": 0, "ungroundedDetails": []}
     assert model.requests == []

@@ -41,7 +41,7 @@ class Access:
         """Any page in a browser can post to loopback, and can point a name of its own at it to read the reply."""
         host, origin = headers.get("host", "localhost"), headers.get("origin")
         name = _host_name(host)
-        if not (self.hosts is None or name in self.hosts or is_loopback(name) or _is_address(name)):
+        if not (self.hosts is None or name in self.hosts or _is_local_name(name) or _is_address(name)):
             message = "This server does not answer under that name. Start it with --allow-host NAME, or an API key."
             raise Failure(403, "bad_host", message)
         is_own = origin is None or origin.partition("://")[2] == host or headers.get("sec-fetch-site") == "same-origin"
@@ -56,6 +56,11 @@ def require_header_safe(key: str | None, name: str) -> None:
 
 def is_loopback(host: str) -> bool:
     return ip_address(host).is_loopback if _is_address(host) else host.lower() == "localhost"
+
+
+def _is_local_name(host: str) -> bool:
+    """No site can own one of these. A container reaches its host's loopback under the last two."""
+    return f".{host.removesuffix('.')}".endswith((".localhost", ".docker.internal", ".containers.internal"))
 
 
 def _is_address(host: str) -> bool:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, overload
 from groundwire.checker import Checker, examine_jobs, job_of_case, report_of
 from groundwire.decide import Examined
 from groundwire.errors import GroundwireError
+from groundwire.formats.messages import with_role_warnings
 from groundwire.server.metrics import Metrics
 from groundwire.server.wire import Failure, log_fault
 from groundwire.types import Case, Report
@@ -92,7 +93,7 @@ class Batches:
     def _run(self, batch: list[tuple[_Waiting, Examined]]) -> None:
         try:
             found = zip(batch, examine_jobs(self.checker, [job for _, job in batch]), strict=True)
-            results = [report_of(self.checker, job) if isinstance(one.given, Case) else job for (one, _), job in found]
+            results = [self._report(job) if isinstance(one.given, Case) else job for (one, _), job in found]
         except Exception as error:
             if len(batch) == 1:
                 return batch[0][0].result.set_exception(self._failure(error))
@@ -105,6 +106,9 @@ class Batches:
                 self._metrics.count(result)
             waiting.result.set_result(result)
         return None
+
+    def _report(self, job: Examined) -> Report:
+        return with_role_warnings(report_of(self.checker, job), job.case)
 
     def _failure(self, error: Exception) -> Failure:
         log_fault("The checker failed", error)

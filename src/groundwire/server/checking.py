@@ -1,25 +1,30 @@
 """`POST /v1/check`."""
 
 import asyncio
+import re
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Request, Response
-from pydantic import Field, JsonValue, TypeAdapter
+from pydantic import ConfigDict, Field, JsonValue, TypeAdapter
 
 from groundwire.errors import InputError
+from groundwire.formats.cases import USUAL, Interpreter
+from groundwire.formats.row import Row
 from groundwire.server.batches import Batches
 from groundwire.server.openapi import described
 from groundwire.server.wire import failure_of, json_response, parsed
-from groundwire.text.prompts import valid_text
-from groundwire.types import Case, Report, RowError, check_size
+from groundwire.types import Case, Report, RowError
 
 MOST_CASES = 1000
+_ABOUT_COLUMNS = re.compile(r" (?:Choose with )?--columns .*")
 _EXAMPLE = {"answer": "Tours cost 9 pounds.", "context": ["Tours cost 6 pounds."], "question": "What do tours cost?"}
 _results: TypeAdapter[Report | list[Report | RowError]] = TypeAdapter(Report | list[Report | RowError])
 
 
 class CaseBody(Case):
-    """An answer, and the context that it should be backed by."""
+    """An answer, and the context that it should be backed by. Other fields go to `metadata`."""
+
+    model_config = ConfigDict(extra="allow")
 
     context: JsonValue = Field(description="One source or a list: text, JSON values, or objects of the type `source`.")  # type: ignore[assignment]
     id: str | float | None = None  # type: ignore[assignment]
@@ -51,19 +56,17 @@ def check_routes(batches: Batches) -> APIRouter:
 def _rows(given: list[Any]) -> list[Case | RowError]:
     if len(given) > MOST_CASES:
         raise InputError("too_large", f"A request may hold {MOST_CASES:,} cases, and this one has {len(given):,}.")
-    return [_row(value, str(number)) for number, value in enumerate(given, 1)]
+    interpreter = Interpreter(USUAL)
+    return [_row(Row(number, "", value), interpreter) for number, value in enumerate(given, 1)]
 
 
-def _row(value: Any, row_id: str) -> Case | RowError:
+def _row(row: Row, interpreter: Interpreter) -> Case | RowError:
+    """As in a file. Whether it can do without a context is for the checker to say."""
     try:
-        if not isinstance(value, dict):
-            raise InputError("bad_row", "A case must be a JSON object.")
-        if type(value.get("id")) in (str, int, float):
-            row_id = valid_text(str(value["id"]))
-        check_size(metadata=value.get("metadata"), field=list(value))
-        return Case(**(value if value.get("id") is not None else value | {"id": row_id}))
+        return interpreter.understand(row).case(lambda _: False)
     except InputError as error:
-        return RowError.of(row_id, error)
+        # A request has no --columns.
+        return RowError.of(row.id, InputError(error.code, _ABOUT_COLUMNS.sub("", error.message)))
 
 
 async def _result(case: Case, report: asyncio.Future[Report]) -> Report | RowError:

@@ -77,6 +77,8 @@ class GroundednessRequest(_Azure):
     grounding_sources: list[str]
     qna: Qna | None = None
     correction: bool | None = None
+    mitigating: bool | None = None
+    """Another name that Azure has for `correction`."""
 
     def case(self) -> Case:
         return Case(self.text, self.grounding_sources, self.qna.query if self.qna else None)
@@ -168,7 +170,7 @@ def _groundedness(body: GroundednessRequest, report: Report) -> Groundedness:
         ungrounded_percentage=sum(len(one.text) for one in held) / max(1, len(text)),
         ungrounded_details=details,
         correction_text="".join(text[start:end].lstrip(" ") for start, end in kept).strip()
-        if body.correction and held
+        if (body.correction or body.mitigating) and held
         else None,
     )
 
