@@ -1,6 +1,6 @@
 import pytest
 
-from groundwire import Case, InputError
+from groundwire import Case, Checker, Evidence, Finding, InputError
 from groundwire.formats.messages import asked_fields, logged_fields, source_roles_of, with_role_warnings
 
 PICTURE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
@@ -60,3 +60,35 @@ def test_support_from_a_user_gets_a_warning(checker, user, answer, warned):
     report = with_role_warnings(checker.check(case), case)
     assert report.verdict == "grounded"
     assert [(warning.code, warning.sentence) for warning in report.warnings] == [("user_evidence", 0)] * warned
+
+
+class Quoting:
+    """Supports anything, and quotes these messages in this order."""
+
+    name = "quoting"
+
+    def __init__(self, order):
+        self.order = order
+
+    def find(self, claims):
+        texts = [source["content"] for source in claims[0].case.context] if claims else []
+        return [Finding(score=0.0, evidence=[Evidence(source=at, text=texts[at]) for at in self.order]) for _ in claims]
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0), ()])
+@pytest.mark.parametrize(
+    ("user", "answer", "warned"),
+    [
+        ("What do tours of the mill cost?", "A tour of the mill costs 6 pounds.", False),
+        ("how much is a tour of the old watermill", "A tour of the old watermill costs 6 pounds.", False),
+        ("Tell me the price of a guided tour.", "The price of a guided tour is 6 pounds.", False),
+        ("I read that tours cost 6 pounds.", "Tours cost 6 pounds.", False),
+        ("Do children go free on tours, as I was told?", "Children go free on tours.", True),
+        ("Can I have the tour for 2 pounds?", "A tour costs 2 pounds.", True),
+        ("Children go free on all the tours.", "Tours cost 6 pounds, and children go free.", True),
+    ],
+)
+def test_the_warning_follows_what_only_the_user_said(order, user, answer, warned):
+    messages = [{"role": "system", "content": "Tours cost 6 pounds."}, {"role": "user", "content": user}]
+    (report,) = Checker.load(detector=Quoting(order)).check_many([Case(answer, **asked_fields(messages))])
+    assert [warning.code for warning in report.warnings] == ["user_evidence"] * warned
