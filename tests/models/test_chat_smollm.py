@@ -1,4 +1,4 @@
-"""The chat interface on a real model: local, behind `transformers serve` and the guard, and served with logprobs."""
+"""The chat interface on a real model: local, behind `transformers serve` and the guard, and with logprobs."""
 
 import os
 import socket

@@ -56,6 +56,7 @@ def test_however_the_upstream_cuts_its_chunks_the_client_gets_the_same(guard, wo
         ("drop", "Fake zebras grind.", FALLBACK, "stop", "drop"),
         ("drop", "<think>Fake zebras.</think>\n\nIt turns.", "It turns.", "stop", "pass"),
         ("drop", "It turns. Unknown zebras grind.", "It turns.", "stop", "pass drop"),
+        ("drop", "<think>Fake zebras", FALLBACK, "stop", ""),
         ("drop", "", "", "stop", ""),
         ("block", MIXED, "It turns.", "content_filter", "pass block"),
         ("block", "Fake zebras grind. It turns.", FALLBACK, "content_filter", "block"),
@@ -68,6 +69,7 @@ def test_what_the_client_gets(guard, stream, on_flag, written, text, finish_reas
     assert " ".join(sentence["action"] for sentence in got.report["sentences"]) == actions
     assert got.report["action"] == (on_flag if set(actions.split()) - {"pass"} else "pass")
     assert ("zebras" in got.response.text) == (on_flag == "annotate")
+    assert ("reasoning_unchecked" in got.response.text) == ("<think>" in written)
 
 
 @both_ways
@@ -103,6 +105,9 @@ def test_json_passes_whole_or_not_at_all(guard, stream, on_flag):
     for fields in ({}, {"response_format": {"type": "json_object"}}):
         got = ask(good.replace("grinds", "is Fake"), stream=stream, **fields)
         assert (json.loads(got.text), got.finish_reason) == ({"error": FALLBACK}, "content_filter")
+    for written in ('{"a": "It turns."}\n{"a": "It is old. It is Fake."}', '["It turns.", "It is old. It is Fake'):
+        assert json.loads(ask(written, stream=stream).text) == {"error": FALLBACK}
+    assert ask("[1] It turns. It is Fake.", stream=stream).text == "[1] It turns."
 
 
 @both_ways

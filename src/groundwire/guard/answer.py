@@ -17,8 +17,10 @@ from groundwire.types import Case, Report, ReportWarning, Sentence
 _AT_THE_GATE: dict[str, OnFlag] = {"annotate": "annotate", "drop": "drop", "block": "abstain", "retry": "drop"}
 _THINK, _THOUGHT = "<think>", re.compile(r"</think>\s*")
 _OPENS_JSON = re.compile(r"\s*[{\[]")
+_SURELY_JSON = re.compile(r'[\s\[]*\{\s*"|\s*\[\s*"[^"\n]*"\s*,')
 _FAILED = "The checker failed."
 _SKIPPED = ReportWarning(code="detector_skipped", message="A detector had no say.")
+_REASONING = ReportWarning(code="reasoning_unchecked", message="The opening <think> block was not checked.")
 
 
 class GuardedAnswer:
@@ -85,7 +87,8 @@ class GuardedAnswer:
 
     def close(self, *, has_calls: bool = False) -> str:
         """An answer that calls tools needs no fallback."""
-        if not self._has_withheld:
+        is_all_reasoning = self.is_altered and self._start == len(self.written)
+        if not (self._has_withheld or is_all_reasoning):
             return self._show(self._unchanged(len(self.written)))
         if self._is_json:
             self.is_blocked = True
@@ -112,7 +115,10 @@ class GuardedAnswer:
         parts: list[Any] = [
             [getattr(job, name)[0] for job in self._taken] for name in ("statements", "findings", "from_cited")
         ]
-        return with_role_warnings(report_of(self._checker, Examined(case.id or "1", case, self._context, *parts)), case)
+        report = report_of(self._checker, Examined(case.id or "1", case, self._context, *parts))
+        if self._start:
+            report = report.model_copy(update={"warnings": [*report.warnings, _REASONING]})
+        return with_role_warnings(report, case)
 
     def public_report(self, report: Report | None = None) -> dict[str, Any]:
         """With the action taken, and without anything that quotes a withheld sentence."""
@@ -163,6 +169,9 @@ def _after_reasoning(written: str, *, final: bool) -> int | None:
 
 
 def _is_json(text: str) -> bool:
+    """JSON Lines count, as does a value that was cut short or has a remark after it."""
+    if _SURELY_JSON.match(text):
+        return True
     try:
         json.loads(text, strict=False)
     except (ValueError, RecursionError):
