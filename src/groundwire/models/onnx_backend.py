@@ -9,10 +9,19 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
-from groundwire.errors import SetupError
-from groundwire.models.backend import Batch, Ints, Outputs
+from groundwire.errors import InputError, SetupError
+from groundwire.models.backend import Batch, Outputs
 from groundwire.models.graph_cache import ensure_graph
 from groundwire.models.hub import ModelRef
+from groundwire.models.positions import position_rows
+
+
+def _threads() -> int:
+    if given := os.environ.get("GROUNDWIRE_THREADS"):
+        if not (given.isdecimal() and 0 < int(given) <= 1024):
+            raise InputError("bad_option", f"GROUNDWIRE_THREADS is a whole number from 1 to 1024, not {given!r}.")
+        return int(given)
+    return min(16, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
 class OnnxBackend:
@@ -26,8 +35,7 @@ class OnnxBackend:
         options.enable_mem_pattern = False
         # A batch for each core is faster than all cores on one batch, whose many small steps each end in a wait.
         options.intra_op_num_threads = 1
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self.workers = min(cores, 16)
+        self.workers = _threads()
         try:
             self.config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -46,18 +54,8 @@ class OnnxBackend:
         feed = {
             "embeddings": self._embeddings[batch.ids].astype(np.float32),
             "padding": np.where(batch.mask, 0, -1e9).astype(np.float32)[:, None, None, :],
-            "query_distances": self._position_rows(distances),
-            "key_distances": self._position_rows(-distances),
+            "query_distances": position_rows(distances, self.config),
+            "key_distances": position_rows(-distances, self.config),
         }
         logits, summary, *states = self._session.run(["logits", "summary", *(f"layer_{n}" for n in layers)], feed)
         return Outputs(logits, summary, states)
-
-    def _position_rows(self, distances: Ints) -> Ints:
-        """DeBERTa gives each near distance its own row of the position table, and far ones share rows by log."""
-        buckets = self.config["position_buckets"]
-        near = buckets // 2
-        farthest = max(self.config.get("max_relative_positions", -1), 0) or self.max_tokens
-        size = np.abs(distances)
-        far = np.ceil(np.log(np.maximum(size, near) / near) / np.log((farthest - 1) / near) * (near - 1)) + near
-        rows: Ints = np.where(size <= near, distances, far * np.sign(distances)).astype(np.int64) + buckets
-        return rows.clip(0, 2 * buckets - 1)
