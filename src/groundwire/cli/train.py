@@ -10,14 +10,21 @@ from groundwire import saved
 from groundwire.cli import options
 from groundwire.cli.console import progress, tell, tell_saved
 from groundwire.cli.labelled import training_examples
+from groundwire.detectors.verifier import VerifierSettings
+from groundwire.errors import InputError
 from groundwire.models.hub import DEFAULT_MODEL, model_ref, pinned
 
 
+@options.grouped
 def verifier(
-    data: Annotated[Path, Argument(help="Labelled rows, a RAGTruth folder, or the folder of all the public sets.")],
+    data: Annotated[list[Path], Argument(help="Labelled rows, a RAGTruth folder, or the folder of the public sets.")],
     output: options.OutputFolder,
+    reading: options.Reading,
     split: options.TrainingSplit = None,
-    from_scratch: Annotated[bool, Option("--from-scratch", help="Do not start from the default's heads.")] = False,
+    checker: Annotated[
+        str | None, Option(metavar="PRESET|DIR", help="The verifier to start from, in place of the default.")
+    ] = None,
+    from_scratch: Annotated[bool, Option("--from-scratch", help="Start from the plain model, with no heads.")] = False,
     model: options.ModelName = None,
     device: options.Device = "cpu",
 ) -> None:
@@ -27,11 +34,18 @@ def verifier(
     from groundwire.training.verifier import train_verifier
 
     saved.check_destination(output)
-    is_mix = is_public_mix(data)
-    examples = public_mix(data) if is_mix else training_examples(data, split)
-    chosen = pinned(model_ref(model))
-    base = None if from_scratch or is_mix or chosen != DEFAULT_MODEL else saved.load("default").members[0]
-    start = "the default's heads" if base else "scratch"
+    if checker and (from_scratch or model):
+        raise InputError(
+            "bad_option", "--checker brings its own model and heads. Leave out --model and --from-scratch."
+        )
+    is_mix = len(data) == 1 and is_public_mix(data[0])
+    examples = public_mix(data[0]) if is_mix else training_examples(data, split, reading=reading.rules())
+    chosen, base, start = pinned(model_ref(model)), None, "scratch"
+    if checker or not (from_scratch or is_mix or chosen != DEFAULT_MODEL):
+        base, *others = saved.load(checker or "default").members
+        if others or not isinstance(base.detector, VerifierSettings):
+            raise InputError("bad_option", f"{checker} is not a single verifier, so its heads cannot be started from.")
+        chosen, start = base.detector.ref, f"the heads of {checker}" if checker else "the default's heads"
     tell(f"Fitting on {len(examples):,} rows, starting from {start}.")
     with progress("Reading", len(examples)) as advance:
         settings = train_verifier(examples, chosen, base, device, advance)
@@ -39,9 +53,11 @@ def verifier(
     tell_saved(output, settings)
 
 
+@options.grouped
 def reference(
-    data: Annotated[Path, Argument(help="Labelled rows whose sources are references, or a SHROOM file or folder.")],
+    data: Annotated[list[Path], Argument(help="Labelled rows whose sources are references, or SHROOM's files.")],
     output: options.OutputFolder,
+    reading: options.Reading,
     split: options.TrainingSplit = None,
     models: Annotated[
         list[str] | None, Option("--model", metavar="NAME|DIR", help="An entailment model to probe. Repeat for more.")
@@ -53,7 +69,7 @@ def reference(
     from groundwire.training.reference import USUAL_MODELS, train_reference
 
     saved.check_destination(output)
-    examples = training_examples(data, split)
+    examples = training_examples(data, split, reading=reading.rules())
     chosen = list(dict.fromkeys(pinned(model_ref(model)) for model in models)) if models else USUAL_MODELS
     with progress("Reading", len(examples) * len(chosen)) as advance:
         fitted = train_reference(examples, chosen, device, advance)
