@@ -98,6 +98,23 @@ def test_logprobs_pass_with_an_untouched_answer(guard, stream):
 
 
 @both_ways
+def test_the_confidence_detector_reads_the_upstreams_logprobs(guard, stream, tmp_path):
+    checker, log = Checker.load(detector="confidence"), tmp_path / "audit.jsonl"
+    words = ["<think>Hm.</think>", "It", " turns.", " Zebras", " grind.", " It", " is", " old."]
+    tokens = [{"token": word, "logprob": -9.0 if word in (" Zebras", " grind.") else -0.01} for word in words]
+    chunks = [{"choices": [{"delta": {"content": one["token"]}, "logprobs": {"content": [one]}}]} for one in tokens]
+    paced = [item for chunk in chunks for item in (chunk, lambda _: threading.Event().wait(0.02))]
+    reply = [*paced, None] if stream else one_choice({"content": "".join(words)}, False, logprobs={"content": tokens})
+    got = guard("drop", checker=checker, guarding={"audit": AuditLog(log)})(
+        reply, stream=stream, groundwire={"task": "qa"}
+    )
+    assert [sentence["status"] for sentence in got.report["sentences"]] == ["supported", "unsupported", "supported"]
+    assert (got.text, "Zebras" in got.response.text) == ("It turns. It is old.", False)
+    entry = json.loads(log.read_text())
+    assert (entry["task"], entry["logprobs"]) == ("qa", tokens)
+
+
+@both_ways
 @pytest.mark.parametrize("on_flag", WITHHOLDING)
 def test_json_passes_whole_or_not_at_all(guard, stream, on_flag):
     ask, good = guard(on_flag), json.dumps({"facts": ["It turns. It is old.", "It grinds."]}, indent=1)

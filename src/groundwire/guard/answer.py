@@ -5,6 +5,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from pydantic import JsonValue
+
 from groundwire.checker import Checker, examine_jobs, report_of
 from groundwire.decide import Examined
 from groundwire.formats.messages import with_role_warnings
@@ -53,7 +55,7 @@ class GuardedAnswer:
         """How much of what was written."""
         return self._gate.position
 
-    def jobs(self, written: str, *, final: bool) -> list[Examined]:
+    def jobs(self, written: str, *, final: bool, logprobs: JsonValue = None) -> list[Examined]:
         self.written = written
         if self._start is None:
             self._start = _after_reasoning(written, final=final)
@@ -65,7 +67,7 @@ class GuardedAnswer:
                 return []
             self._is_json = self._is_json or _is_json(written[self._start :])
         # Blanks stand in for the reasoning, so that offsets still count from the start of what was written.
-        return self._gate.jobs(" " * self._start + written[self._start :], final=final)
+        return self._gate.jobs(" " * self._start + written[self._start :], final=final, logprobs=logprobs)
 
     def take(self, job: Examined, *, failed: bool = False) -> tuple[str, Sentence]:
         """The text that the reader now gets. With `failed`, the job has no findings and passes as unchecked."""

@@ -6,7 +6,7 @@ The gate knows only text, so the writer may be a local model or a server.
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, JsonValue
 
 from groundwire.checker import Checker, examine_jobs, report_of, setup_of
 from groundwire.decide import Examined
@@ -87,9 +87,9 @@ class Gate:
         if final and (closing := self.close(text)):
             yield closing
 
-    def jobs(self, text: str, *, final: bool) -> list[Examined]:
+    def jobs(self, text: str, *, final: bool, logprobs: JsonValue = None) -> list[Examined]:
         """One for each sentence that can be decided now. No model has run on them yet."""
-        case = self._case.model_copy(update={"answer": text})
+        case = self._case.model_copy(update={"answer": text, "logprobs": logprobs or self._case.logprobs})
         found = statements(case, self._context, "answer") if self._waits_for_all and final else []
         reader, self._reader_after = self._reader, {}
         for segment in [] if self._waits_for_all else self._text.sentences(text, self.position, final=final):

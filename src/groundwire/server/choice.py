@@ -34,7 +34,8 @@ class Attempt:
             final, is_broken = draft.finish_reason is not None, draft.is_broken
             await self._give_asides(answer.decided)
             if final or len(draft.text) > len(answer.written):
-                await self._decide(await asyncio.to_thread(answer.jobs, draft.text, final=final), batches)
+                jobs = await asyncio.to_thread(answer.jobs, draft.text, final=final, logprobs=draft.logprobs.copy())
+                await self._decide(jobs, batches)
         if final or answer.is_blocked:
             if text := answer.close(has_calls=draft.has_calls):
                 await self._give({"delta": {"content": text}})

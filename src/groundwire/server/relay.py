@@ -114,6 +114,7 @@ class Relay:
             entry = {"id": report.id, "model": self._reply.head.get("model"), "choice": index, "attempt": number}
             entry |= {"action": attempt.answer.action, "complete": attempt.is_complete}
             entry |= {"answer": attempt.answer.written, "question": case.question, "history": case.history}
+            entry |= {"task": case.task, "logprobs": attempt.draft.logprobs.copy() or None}
             if not services.audit.write(entry | {"context": case.context, "report": report.model_dump(mode="json")}):
                 services.metrics.failures.labels("audit_log").inc()
         return report

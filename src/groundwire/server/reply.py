@@ -22,6 +22,7 @@ class Draft:
 
     def __init__(self) -> None:
         self.text = ""
+        self.logprobs: list[Any] = []
         self.asides: deque[tuple[int, Json]] = deque()
         """All but the text, in the shape of a stream's choice, with how much text came before it."""
         self.finish_reason: str | None = None
@@ -41,6 +42,8 @@ class Draft:
         if len(self.text) + len(text) > (limit := current_limits().answer):
             raise Failure(502, "too_large", f"The upstream's answer is over the limit of {limit:,} characters.")
         self.text += text
+        if isinstance(logprobs := choice.get("logprobs"), dict) and isinstance(logprobs.get("content"), list):
+            self.logprobs += logprobs["content"]
         others = _without(delta, "role", "content")
         self.has_calls |= any(name in others for name in CALLS)
         if (aside := _without(choice, "index", "delta", "message", "finish_reason")) or others:
