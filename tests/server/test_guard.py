@@ -98,6 +98,26 @@ def test_logprobs_pass_with_an_untouched_answer(guard, stream):
 
 
 @both_ways
+@pytest.mark.parametrize(
+    ("message", "name"),
+    [
+        ({"content": "It turns.", "reasoning_details": [{"text": "Zebras?"}]}, "reasoning_details"),
+        (
+            {"content": [{"type": "thinking", "thinking": "Zebras?"}, {"type": "text", "text": "It turns."}]},
+            "content_parts",
+        ),
+    ],
+)
+def test_logprobs_do_not_spell_out_withheld_reasoning(guard, stream, message, name):
+    reply = one_choice(message, stream, logprobs={"content": [{"token": "Zebras?"}, {"token": "It turns."}]})
+    got = guard("drop")(reply, stream=stream)
+    assert (got.text, set(got.report["withheld"])) == ("It turns.", {name, "logprobs"})
+    assert "Zebras" not in got.response.text
+    got = guard("annotate")(reply, stream=stream)
+    assert (got.text, "Zebras" in str([part.get(name) for part in got.deltas + got.choices])) == ("It turns.", True)
+
+
+@both_ways
 def test_the_confidence_detector_reads_the_upstreams_logprobs(guard, stream, tmp_path):
     checker, log = Checker.load(detector="confidence"), tmp_path / "audit.jsonl"
     words = ["<think>Hm.</think>", "It", " turns.", " Zebras", " grind.", " It", " is", " old."]

@@ -19,7 +19,7 @@ class Attempt:
         self.draft, self.answer, self._policy, self._give = draft, answer, policy, give
         self.withheld: set[str] = set()
         """The names of the fields that the client does not get."""
-        self.is_complete = False
+        self.is_complete = self._hides_text = False
         self._telling: list[Json] = []
         """Pieces that spell out or index the text as it was written."""
         self._sentences = 0
@@ -44,8 +44,7 @@ class Attempt:
 
     def closing_pieces(self, *, is_first: bool) -> list[Json]:
         """Logprobs pass only with an untouched first answer: their alternatives could spell a withheld word too."""
-        hides_text = not self.withheld.isdisjoint(("reasoning", "reasoning_content", "refusal"))
-        if is_first and not (self.answer.is_altered or hides_text):
+        if is_first and not (self.answer.is_altered or self._hides_text):
             return self._telling
         self.withheld |= {"logprobs" if "logprobs" in piece else "annotations" for piece in self._telling}
         refuses = "refusal" in self.withheld and not self.answer.is_blocked
@@ -86,4 +85,6 @@ class Attempt:
         if "annotations" in delta:
             self._telling.append({"delta": {"annotations": delta.pop("annotations")}})
         self.withheld.update(aside, delta)
+        # Servers have many names for reasoning, and logprobs spell all that the model wrote.
+        self._hides_text |= bool(delta) or "content_parts" in aside
         return calls

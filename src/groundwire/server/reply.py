@@ -46,7 +46,8 @@ class Draft:
             self.logprobs += logprobs["content"]
         others = _without(delta, "role", "content")
         self.has_calls |= any(name in others for name in CALLS)
-        if (aside := _without(choice, "index", "delta", "message", "finish_reason")) or others:
+        aside = _without(choice, "index", "delta", "message", "finish_reason") | _other_parts(delta.get("content"))
+        if aside or others:
             self.asides.append((len(self.text), aside | {"delta": others}))
         if finish_reason:
             self.finish(str(finish_reason))
@@ -116,6 +117,13 @@ class Reply:
             if index not in self.drafts:
                 on_choice(index, self.drafts.setdefault(index, Draft()))
             self.drafts[index].add(choice)
+
+
+def _other_parts(content: object) -> Json:
+    """Some servers send reasoning as a part of `content`. It goes beside the delta, whose lists clients try to merge."""
+    parts = [part for part in content if isinstance(part, dict)] if isinstance(content, list) else []
+    others = [part for part in parts if not text_of([part]) and _without(part, "type")]
+    return {"content_parts": others} if others else {}
 
 
 def _without(fields: Json, *names: str) -> Json:
