@@ -124,6 +124,8 @@ def test_without_a_key_other_sites_are_refused(serve):
     for headers, status in [
         ({"Origin": str(client.base_url).rstrip("/")}, 200),
         ({"Host": "Mill.test:80"}, 200),
+        ({"Host": "mill.test."}, 200),
+        ({"Host": "localhost.:80"}, 200),
         ({"Host": "[::1]:80"}, 200),
         ({"Host": "host.docker.internal:8000"}, 200),
         ({"Host": "mill.localhost"}, 200),

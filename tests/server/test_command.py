@@ -56,11 +56,21 @@ def test_exposure_without_a_key_gets_a_warning(call, key, warns):
         (["--source-roles", "assistant"], "system, user and tool"),
         (["--retries", "-1"], "from 0 to 10"),
         (["--api-key", ""], "empty"),
+        (["--allow-host", "*.mill.test"], "one whole name"),
     ],
 )
 def test_bad_options(call, options, message):
     done = call("serve", "--port", 0, *options)
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+def test_allowed_hosts_may_be_written_as_in_a_browser(call, monkeypatch):
+    given = []
+    monkeypatch.setattr("groundwire.server.app.create_app", lambda _, access, __: given.append(access))
+    monkeypatch.setattr("groundwire.server.listening.serve_until_stopped", lambda *_: None)
+    names = ["--allow-host", "https://Mill.test:8443/check", "--allow-host", "a.test:80, b.test."]
+    assert call("serve", "--port", 0, "--detector", "confidence", *names).returncode == 0
+    assert given[0].hosts == ["127.0.0.1", "mill.test", "a.test", "b.test"]
 
 
 def test_a_port_in_use_and_a_log_that_cannot_be_written(call, model, tmp_path):

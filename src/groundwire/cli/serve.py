@@ -27,7 +27,7 @@ def serve(
         str | None, Option(envvar="GROUNDWIRE_API_KEY", metavar="KEY", help="Require this key of clients.")
     ] = None,
     allow_host: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A name, besides localhost, to answer under without a key.")
+        list[str] | None, Option(metavar="NAME,...", help="Names, besides localhost, to answer under without a key.")
     ] = None,
     max_body: Annotated[int, Option(min=1, metavar="BYTES", help="A larger body gets 413.")] = 16_000_000,
     max_queue: Annotated[int, Option(min=1, metavar="N", help="Past so many requests at once, 429.")] = 128,
@@ -66,7 +66,7 @@ def serve(
 ) -> None:
     """Check answers over HTTP, and guard an OpenAI-compatible model."""
     with needs_extra("serve", "The server"):
-        from groundwire.server.access import Access, is_loopback
+        from groundwire.server.access import Access, allowed_name, is_loopback
         from groundwire.server.app import create_app
         from groundwire.server.audit import AuditLog
         from groundwire.server.guard import Guarding
@@ -81,8 +81,9 @@ def serve(
         raise InputError("bad_option", "--on-flag, --audit-log and the guard's other options need --upstream URL.")
     with bound(host, port) as taken:
         is_exposed = not is_loopback(taken.getsockname()[0])
+        names = [name.strip() for listed in allow_host or () for name in listed.split(",")]
         # An exposed server is reached under names that it cannot know.
-        hosts = None if is_exposed and not allow_host else [name.lower() for name in [host, *(allow_host or ())]]
+        hosts = None if is_exposed and not names else [host.lower(), *map(allowed_name, names)]
         access = Access(api_key, hosts, max_body, max_queue)
         if is_exposed and api_key is None:
             tell(f"warning: anyone who reaches {host} can use this server. Set an API key with --api-key.", "yellow")

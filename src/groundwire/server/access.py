@@ -54,13 +54,20 @@ def require_header_safe(key: str | None, name: str) -> None:
         raise InputError("bad_option", f"{name} is empty, or holds characters that an HTTP header cannot carry.")
 
 
+def allowed_name(given: str) -> str:
+    """As a request's is compared: without a scheme, a port or a final dot."""
+    if not (name := given.lower() if _is_address(given) else _host_name(given.rpartition("://")[2])) or "*" in name:
+        raise InputError("bad_option", f"--allow-host takes one whole name, such as check.example.com, not {given!r}.")
+    return name
+
+
 def is_loopback(host: str) -> bool:
     return ip_address(host).is_loopback if _is_address(host) else host.lower() == "localhost"
 
 
 def _is_local_name(host: str) -> bool:
     """No site can own one of these. A container reaches its host's loopback under the last two."""
-    return f".{host.removesuffix('.')}".endswith((".localhost", ".docker.internal", ".containers.internal"))
+    return f".{host}".endswith((".localhost", ".docker.internal", ".containers.internal"))
 
 
 def _is_address(host: str) -> bool:
@@ -73,6 +80,6 @@ def _is_address(host: str) -> bool:
 
 def _host_name(host: str) -> str:
     try:
-        return urlsplit(f"//{host}").hostname or ""
+        return (urlsplit(f"//{host}").hostname or "").removesuffix(".")
     except ValueError:
         return ""
