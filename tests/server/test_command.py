@@ -10,6 +10,8 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from groundwire.server.listening import bound
+
 
 def test_sigterm_finishes_what_is_in_flight_and_no_text_is_logged(model, eventually):
     options = ["--port", "0", "--upstream", model.url, "--on-flag", "drop"]
@@ -71,6 +73,14 @@ def test_allowed_hosts_may_be_written_as_in_a_browser(call, monkeypatch):
     names = ["--allow-host", "https://Mill.test:8443/check", "--allow-host", "a.test:80, b.test."]
     assert call("serve", "--port", 0, "--detector", "confidence", *names).returncode == 0
     assert given[0].hosts == ["127.0.0.1", "mill.test", "a.test", "b.test"]
+
+
+@pytest.mark.parametrize("name", ["127.0.0.1", "localhost"])
+def test_the_guard_is_not_its_own_upstream(call, name):
+    with bound("127.0.0.1", 0) as reserved:
+        port = reserved.getsockname()[1]
+    done = call("serve", "--port", port, "--upstream", f"http://{name}:{port}/v1", "--checker", "abacus")
+    assert (done.returncode, "own address" in done.stderr) == (2, True), done.stderr
 
 
 def test_a_port_in_use_and_a_log_that_cannot_be_written(call, model, tmp_path):

@@ -70,7 +70,7 @@ def serve(
         from groundwire.server.app import create_app
         from groundwire.server.audit import AuditLog
         from groundwire.server.guard import Guarding
-        from groundwire.server.listening import bound, serve_until_stopped, url_of
+        from groundwire.server.listening import bound, is_own_url, serve_until_stopped, url_of
 
     policy, roles = Policy(on_flag, retries, fallback, on_unchecked, on_error), source_roles_of(source_roles or ())
     guarding = None
@@ -80,6 +80,8 @@ def serve(
     elif policy != Policy() or source_roles or audit_log:
         raise InputError("bad_option", "--on-flag, --audit-log and the guard's other options need --upstream URL.")
     with bound(host, port) as taken:
+        if upstream is not None and is_own_url(upstream, taken):
+            raise InputError("bad_option", "--upstream is this server's own address. Give the guard another --port.")
         is_exposed = not is_loopback(taken.getsockname()[0])
         names = [name.strip() for listed in allow_host or () for name in listed.split(",")]
         # An exposed server is reached under names that it cannot know.

@@ -3,6 +3,7 @@
 import signal
 import socket
 from collections.abc import Callable
+from urllib.parse import urlsplit
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -25,6 +26,13 @@ def bound(host: str, port: int) -> socket.socket:
 def url_of(taken: socket.socket) -> str:
     host, port, *_ = taken.getsockname()
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def is_own_url(url: str, taken: socket.socket) -> bool:
+    """As far as that shows without looking a name up."""
+    parts, (host, port, *_) = urlsplit(url), taken.getsockname()
+    names = (host, "localhost", "127.0.0.1") if host in ("127.0.0.1", "0.0.0.0") else (host,)
+    return parts.hostname in names and parts.port == port
 
 
 def server_of(app: ASGIApp) -> uvicorn.Server:
