@@ -72,6 +72,13 @@ def test_errors_pass_with_their_status(guard, stream):
     assert response.headers["content-type"].startswith("text/plain")
 
 
+@pytest.mark.parametrize("stream", [False, True])
+def test_an_error_inside_a_reply_does_not_show_the_upstreams_key(guard, stream):
+    ask, error = guard("annotate", guarding={"upstream_key": "sk-upstream"}), {"error": {"message": "No sk-upstream."}}
+    got = ask([error] if stream else error, stream=stream)
+    assert got.error["message"] == "The upstream ended its reply with an error: No ***."
+
+
 def test_models_pass(guard, model):
     client, listed = guard("drop").client, {"data": [{"id": "org/m"}]}
     model.script = lambda _: listed

@@ -83,7 +83,7 @@ class Upstream:
     async def chunks(self, response: httpx2.Response) -> AsyncGenerator[dict[str, Any] | None]:
         """None is the sign that the reply is complete. A reply that is no stream is one chunk."""
         if not is_stream(response):
-            yield json_object(await self.body(response))
+            yield self._chunk(await self.body(response))
             yield None
             return
         events, size = aiter(httpx2.EventSource(response, _MOST_BYTES)), 0
@@ -96,7 +96,12 @@ class Upstream:
             if event is None:
                 return
             _require_size(size := size + len(event.data))
-            yield None if event.data.strip() == "[DONE]" else json_object(event.data)
+            yield None if event.data.strip() == "[DONE]" else self._chunk(event.data)
+
+    def _chunk(self, text: str | bytes) -> dict[str, Any]:
+        """An error can come with the status 200 too."""
+        chunk = json_object(text)
+        return json_object(self._cleaned(encoded(chunk))) if chunk.get("error") else chunk
 
     def _headers(self, given: Mapping[str, str]) -> list[tuple[bytes, bytes]]:
         names = _SENT_HEADERS if self._key else (*_SENT_HEADERS, *_CREDENTIALS)
