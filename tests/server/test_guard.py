@@ -144,6 +144,8 @@ def test_json_passes_whole_or_not_at_all(guard, stream, on_flag):
         assert (json.loads(got.text), got.finish_reason) == ({"error": FALLBACK}, "content_filter")
     for written in ('{"a": "It turns."}\n{"a": "It is old. It is Fake."}', '["It turns.", "It is old. It is Fake'):
         assert json.loads(ask(written, stream=stream).text) == {"error": FALLBACK}
+    got = ask('"It turns. It is Fake."', stream=stream, structured_outputs={"json": {"type": "string"}})
+    assert json.loads(got.text) == {"error": FALLBACK}
     assert ask("[1] It turns. It is Fake.", stream=stream).text == "[1] It turns."
 
 

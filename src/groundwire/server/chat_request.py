@@ -86,4 +86,6 @@ class ChatRequest:
 def _wants_json(body: Json) -> bool:
     layout = body.get("response_format")
     is_asked = isinstance(layout, dict) and layout.get("type") in ("json_object", "json_schema")
-    return is_asked or any(body.get(name) for name in _JSON_OPTIONS)
+    structure = body.get("structured_outputs")
+    is_structured = isinstance(structure, dict) and bool(structure.get("json") or structure.get("json_object"))
+    return is_asked or is_structured or any(body.get(name) for name in _JSON_OPTIONS)
