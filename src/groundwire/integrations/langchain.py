@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import to_json, to_jsonable_python
 
 from groundwire.checker import Checker
 from groundwire.errors import GroundwireError, InputError
@@ -24,6 +24,11 @@ with needs_extra("langchain", "The LangChain integration"):
     from langgraph.constants import TAG_NOSTREAM
 
 __all__ = ["GroundednessMiddleware", "groundedness"]
+
+_PLAIN_METADATA = (
+    *("id", "model", "model_name", "model_provider", "output_version", "system_fingerprint", "service_tier"),
+    *("finish_reason", "stop_reason", "done_reason", "token_usage", "usage"),
+)
 
 
 def groundedness(checker: Checker | None = None) -> Runnable[Mapping[str, Any], Report]:
@@ -65,12 +70,12 @@ class GroundednessMiddleware(AgentMiddleware):
 
     def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]) -> ModelResponse:
         case, asked = self._case(request), request
-        for _ in range(self._tries):
+        for tries in range(1, self._tries + 1):
             response = RunnableLambda(handler).invoke(asked, self._config)
             answers = self._checked(case, response)
-            if not (asked := _corrected(request, response, answers)):
+            if tries == self._tries or not (asked := _corrected(request, response, answers)):
                 break
-        return _guarded(response, answers, self._policy)
+        return _guarded(response, answers, self._policy, tries)
 
     async def awrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
@@ -79,12 +84,12 @@ class GroundednessMiddleware(AgentMiddleware):
             return await handler(asked)
 
         case, asked = await asyncio.to_thread(self._case, request), request
-        for _ in range(self._tries):
+        for tries in range(1, self._tries + 1):
             response = await RunnableLambda(call).ainvoke(asked, self._config)
             answers = await asyncio.to_thread(self._checked, case, response)
-            if not (asked := _corrected(request, response, answers)):
+            if tries == self._tries or not (asked := _corrected(request, response, answers)):
                 break
-        return _guarded(response, answers, self._policy)
+        return _guarded(response, answers, self._policy, tries)
 
     def _case(self, request: ModelRequest) -> Case:
         """Made once, so that a correction, which quotes the flagged sentences, is never their source."""
@@ -101,11 +106,12 @@ class GroundednessMiddleware(AgentMiddleware):
         if texts and response.structured_response is not None:
             # It may have come as the arguments of a tool call.
             texts[max(texts)] = to_json(response.structured_response, fallback=str).decode()
-        return {
-            at: guard_whole(self._checker, Case(text, case.context, history=case.history), self._policy)
+        cases = {
+            at: Case(text, case.context, history=case.history, logprobs=_logprobs(response.result[at]))
             for at, text in texts.items()
             if text.strip()
         }
+        return {at: guard_whole(self._checker, one, self._policy) for at, one in cases.items()}
 
 
 def _corrected(request: ModelRequest, response: ModelResponse, answers: dict[int, GuardedAnswer]) -> Any:
@@ -117,19 +123,35 @@ def _corrected(request: ModelRequest, response: ModelResponse, answers: dict[int
     return None
 
 
-def _guarded(response: ModelResponse, answers: dict[int, GuardedAnswer], policy: Policy) -> ModelResponse:
-    messages: list[Any] = list(response.result)
-    for at, answer in answers.items():
-        message, metadata = messages[at], messages[at].response_metadata | {"groundwire": answer.public_report()}
-        if answer.is_altered and response.structured_response is not None:
-            raise GroundwireError(
-                "not_grounded", "The sources do not back the structured response, and no part of it can be left out."
-            )
-        if answer.is_altered:
-            metadata.pop("logprobs", None)
-            message = _saying(message, "" if message.tool_calls and answer.shown == policy.fallback else answer.shown)
-        messages[at] = message.model_copy(update={"response_metadata": metadata})
+def _guarded(response: ModelResponse, answers: dict[int, GuardedAnswer], policy: Policy, tries: int) -> ModelResponse:
+    is_structured = response.structured_response is not None
+    if is_structured and any(answer.is_altered for answer in answers.values()):
+        raise GroundwireError(
+            "not_grounded", "The sources do not back the structured response, and no part of it can be left out."
+        )
+    messages: list[Any] = []
+    for at, message in enumerate(response.result):
+        answer = answers.get(at)
+        if answer and answer.is_altered:
+            message = _cut_to(message, "" if message.tool_calls and answer.shown == policy.fallback else answer.shown)
+        elif policy.withholds and is_structured and isinstance(message, AIMessage) and message.tool_calls:
+            # The call's arguments were checked, and not the words beside it.
+            message = _cut_to(message, "")
+        elif tries > 1 and isinstance(message, AIMessage):
+            # The model has read the correction, which quotes the flagged sentences.
+            message = _cut_to(message, text_of(message.content))
+        if answer:
+            report = answer.public_report() | {"action": "retry" if tries > 1 else answer.action, "attempts": tries}
+            metadata = message.response_metadata | {"groundwire": report}
+            message = message.model_copy(update={"response_metadata": metadata})
+        messages.append(message)
     return ModelResponse(messages, response.structured_response)
+
+
+def _cut_to(message: AIMessage, text: str) -> AIMessage:
+    """Any metadata that is not known to be harmless could hold the flagged text."""
+    metadata = {name: value for name, value in message.response_metadata.items() if name in _PLAIN_METADATA}
+    return _saying(message, text).model_copy(update={"response_metadata": metadata})
 
 
 def _saying(message: AIMessage, text: str) -> AIMessage:
@@ -140,6 +162,10 @@ def _saying(message: AIMessage, text: str) -> AIMessage:
         return message.model_copy(update={"content": text})
     others = [block for block in message.content if not text_of([block])]
     return message.model_copy(update={"content": [*others, {"type": "text", "text": text}] if text else others})
+
+
+def _logprobs(message: BaseMessage) -> object:
+    return to_jsonable_python(message.response_metadata.get("logprobs"), fallback=str, bytes_mode="base64")
 
 
 def _text(given: Any) -> Any:

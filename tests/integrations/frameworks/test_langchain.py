@@ -11,12 +11,13 @@ from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.runnables import RunnablePassthrough
 from pydantic import BaseModel
 
-from groundwire import GroundwireError, InputError
+from groundwire import Checker, GroundwireError, InputError
 from groundwire.integrations.langchain import GroundednessMiddleware, groundedness
 
 RIGHT, WRONG, ALSO_RIGHT = "The mill opened in 1820.", "Tours cost 9 pounds.", "Tours cost 6 pounds."
 MIXED = f"{RIGHT} {WRONG} {ALSO_RIGHT}"
 FALLBACK = "I cannot answer that from the sources."
+SPELLED_OUT = {"logprobs": {"content": [{"token": WRONG}]}, "message": {"content": WRONG}, "model_name": "m"}
 QUESTION = {"messages": [{"role": "user", "content": "What do tours cost?"}]}
 
 
@@ -73,11 +74,12 @@ def test_a_tools_result_is_the_source(ask):
     ],
 )
 def test_nothing_of_a_held_sentence_is_left(copies, ask, on_flag, written, shown):
-    reply = AIMessage(written, response_metadata={"logprobs": {"content": [{"token": WRONG}]}})
+    reply = AIMessage(written, response_metadata=SPELLED_OUT)
     agent, _ = agent_of(GroundednessMiddleware(copies, on_flag=on_flag), calling(), reply)
     state = ask(agent)
     assert state["messages"][-1].content == shown
     assert state["messages"][-1].response_metadata["groundwire"]["action"] == on_flag
+    assert state["messages"][-1].response_metadata["model_name"] == "m"
     assert "9 pounds" not in repr(state)
 
 
@@ -90,6 +92,24 @@ def test_retry_names_the_sentence_and_keeps_only_the_last_try(copies, ask):
     agent, model = agent_of(GroundednessMiddleware(copies, on_flag="retry"), calling(), WRONG, ALSO_RIGHT)
     assert [message.content for message in ask(agent)["messages"][1:]] == ["", fares(), ALSO_RIGHT]
     assert WRONG in model.asked[-1][-1].content
+
+
+def test_a_later_try_does_not_quote_the_correction(copies, ask):
+    blocks = [{"type": "reasoning", "reasoning": f"Not: {WRONG}"}, ALSO_RIGHT]
+    second = AIMessage(blocks, response_metadata=SPELLED_OUT, additional_kwargs={"reasoning": WRONG})
+    middleware = GroundednessMiddleware(copies, on_flag="retry")
+    state = ask(agent_of(middleware, WRONG, second, system_prompt=fares())[0])
+    assert state["messages"][-1].content == ALSO_RIGHT
+    assert "9 pounds" not in repr(state)
+    report = state["messages"][1].response_metadata["groundwire"]
+    assert (report["action"], report["attempts"]) == ("retry", 2)
+
+
+def test_the_confidence_detector_reads_a_messages_logprobs():
+    tokens = [{"token": RIGHT, "logprob": -0.01}, {"token": f" {WRONG}", "logprob": -9.0}]
+    reply = AIMessage(f"{RIGHT} {WRONG}", response_metadata={"logprobs": {"content": tokens}})
+    agent, _ = agent_of(GroundednessMiddleware(Checker.load(detector="confidence"), on_flag="drop"), reply)
+    assert agent.invoke(QUESTION)["messages"][-1].content == RIGHT
 
 
 def test_retries_are_bounded_and_the_correction_is_no_source(copies, ask):
@@ -138,6 +158,13 @@ def test_a_structured_response_passes_whole_or_raises(summary):
     else:
         with pytest.raises(GroundwireError, match="do not back the structured response"):
             agent.invoke(QUESTION)
+
+
+def test_unchecked_words_beside_a_structured_response_are_left_out():
+    options = {"tools": [], "response_format": ToolStrategy(Fare), "system_prompt": fares()}
+    agent, _ = agent_of(GroundednessMiddleware(on_flag="drop"), calling(WRONG, "Fare", summary=ALSO_RIGHT), **options)
+    state = agent.invoke(QUESTION)
+    assert (state["structured_response"], "9 pounds" in repr(state)) == (Fare(summary=ALSO_RIGHT), False)
 
 
 @pytest.mark.parametrize("options", [{"on_flag": "hide"}, {"retries": -1}, {"source_roles": ["assistant"]}])
