@@ -120,7 +120,7 @@ class Reply:
 
 
 def _other_parts(content: object) -> Json:
-    """Some servers send reasoning as a part of `content`. It goes beside the delta, whose lists clients try to merge."""
+    """Some servers send reasoning as a part of `content`. It goes beside the delta, whose lists clients merge."""
     parts = [part for part in content if isinstance(part, dict)] if isinstance(content, list) else []
     others = [part for part in parts if not text_of([part]) and _without(part, "type")]
     return {"content_parts": others} if others else {}
