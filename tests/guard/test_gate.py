@@ -82,6 +82,11 @@ def test_a_long_stream_is_not_read_from_its_start_each_time(words, pieces, monke
     assert sorted(read)[len(read) // 2] < 3000
 
 
+def test_a_line_that_opens_with_inline_code_is_no_fence():
+    text = "```No.``` It turns. I ``` see."
+    assert [settled(text[:end]) for end in range(len(text)) if settled(text[:end])] == []
+
+
 def test_a_sentence_is_released_as_soon_as_the_next_has_a_word():
     assert [settled(text) for text in ("It turns. The", "It turns. The ")] == [[], [(0, 9)]]
 

@@ -15,6 +15,7 @@ _OPEN_BRACKET = re.compile(r"[\[【][^\[\]【】\n]{0,40}\Z")
 _MAY_BE_WHOLE = re.compile(r"\s*\||[\s>]*(?:\*\*|__)[^*_]*[*_]{0,2}:?\s*\Z")
 # Backticks pair as they do for the splitter. One that is still open may hide the full stops after it.
 _CODE = re.compile(r"`[^`\n]{1,200}(`)|`[^`\n]{0,200}\Z")
+_FENCE_SO_FAR = re.compile(r"\s*`{3,}[^`]*\Z")
 # The splitter cuts "1.Open" or not by what else its line holds.
 _UNSPACED_NUMBER = re.compile(r"\d\.[^\W\d]")
 _NUMBERED = re.compile(r"\(?\d{1,3}[.)]")
@@ -30,7 +31,7 @@ def settled(text: str) -> list[Range]:
         found = unfinished.search(text, max(0, len(text) - _LONGEST_WORD))
         text = text[: found.start()] if found else text
     line = text.rfind("\n") + 1
-    if not text[line:].lstrip().startswith("```"):
+    if not _FENCE_SO_FAR.match(text, line):
         text = text[: next((code.start() for code in _CODE.finditer(text, line) if not code[1]), len(text))]
     follows_a_table = "|" in text[text.rfind("\n", 0, max(0, line - 1)) + 1 : line]
     end = line if follows_a_table or _MAY_BE_WHOLE.match(text, line) else len(text)
