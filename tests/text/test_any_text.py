@@ -1,7 +1,7 @@
 """No text makes the splitter fail, lose a word or hang."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from groundwire import Case
@@ -19,6 +19,11 @@ PIECES = [
     "e-mail",
     "9:30",
     "one ",
+    "hundred and ",
+    "5 ",
+    "p.m.",
+    "million",
+    "twenty-",
     "http://a.b",
 ]
 TEXTS = st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8"), max_size=40).map("".join)
@@ -48,6 +53,7 @@ def test_any_answer_against_any_source(answer, source):
 
 
 @given(TEXTS)
+@example("Some two hundred and five well-known guests paid $3 million at 5 p.m. in May, or twenty-first at noon")
 def test_the_quick_index_has_the_keys_of_the_terms(text):
     assert keys_in(text) == keys_of(terms(text))
 

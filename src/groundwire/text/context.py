@@ -19,10 +19,7 @@ class Context:
         self.sources = [Source.of(index, source) for index, source in enumerate(given)]
         self.units = [unit for source in self.sources for unit in source.units()]
         self.lengths = [len(unit.wording.split()) for unit in self.units]
-        self.keys = [
-            keys_in(f"{unit.label} {unit.wording}") | self.joined_name_keys(index)
-            for index, unit in enumerate(self.units)
-        ]
+        self.keys = [self._keys_of(index) for index in range(len(self.units))]
         self._subject_keys = {subject: keys_in(subject) for subject in {unit.subject for unit in self.units}}
         self.units_with: dict[str, list[int]] = defaultdict(list)
         self.sources_with: dict[str, set[int]] = defaultdict(set)
@@ -33,8 +30,14 @@ class Context:
             self.source_lengths[unit.quote.source] += self.lengths[index]
             for key in self.keys[index]:
                 self.units_with[key].append(index)
-            for key in self.keys[index] | self._subject_keys[unit.subject]:
-                self.sources_with[key].add(unit.quote.source)
+        for source, indexes in self.units_of.items():
+            for key in set().union(*map(self.keys.__getitem__, indexes), *set(map(self.subject_keys, indexes))):
+                self.sources_with[key].add(source)
+
+    def _keys_of(self, index: int) -> frozenset[str]:
+        unit = self.units[index]
+        keys = keys_in(f"{unit.label} {unit.wording}")
+        return keys | self.joined_name_keys(index) if unit.name else keys
 
     def source_of(self, unit: int) -> int:
         return self.units[unit].quote.source

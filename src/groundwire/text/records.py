@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from groundwire.text.json_positions import JsonText, pointer
@@ -16,6 +17,7 @@ _SHORT_VALUE = 100
 _SMALL_RECORD = 220
 
 
+@lru_cache(maxsize=4096)
 def key_in_words(key: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+", " ", key)
     return " ".join(word if word.isupper() else word.lower() for word in spaced.split())
@@ -65,7 +67,8 @@ class _Reader:
                 yield Unit(quote, as_sentence(value[start:end]), subject, label)
 
     def _at(self, path: str, text: str, start: int | None, end: int | None) -> Evidence:
-        return self._origin.model_copy(update={"path": path, "text": text, "start": start, "end": end})
+        origin = self._origin
+        return Evidence(source=origin.source, source_id=origin.source_id, path=path, start=start, end=end, text=text)
 
 
 def _label(keys: tuple[str, ...]) -> str:

@@ -9,8 +9,8 @@ import sentencex
 Range = tuple[int, int]
 
 # The splitter keeps quotations whole, so a later closing mark could move an earlier boundary. It sees none of them.
-_HIDDEN = str.maketrans(dict.fromkeys('"“”«»「」『』()[]{}（）*_`\n\r', " "))
-_QUOTE_MARK = re.compile(r"(?<!\w)['‘’]|['‘’](?!\w)")
+_HIDDEN = re.compile(r'["“”«»「」『』()\[\]{}（）*_`\n\r]')
+_QUOTE_MARK = re.compile(r"['‘’](?:(?<!\w.)|(?!\w))")
 _CITATION = r" ?(?:\[[^\[\]\n]{1,40}\](?!\()|【[^【】\n]{1,40}】)"
 _ENDING = re.compile(rf"[\"”’'»」』)\]}}）*_`]*(?:{_CITATION})*")
 _TRAILING_CITATIONS = re.compile(rf"(?<=[.!?。！？])[\"”’')*]*(?:{_CITATION})+")
@@ -42,15 +42,23 @@ def split_sentences(text: str, start: int, end: int) -> list[Range]:
     return [(low, high) for low, high in ranges if low < high]
 
 
+def _masked(text: str) -> str:
+    # These patterns are slow to search for, and few texts have the marks that they need.
+    if "[" in text or "【" in text:
+        text = _TRAILING_CITATIONS.sub(lambda found: " " * len(found[0]), text)
+    if "://" in text or "www." in text or "`" in text:
+        text = _ADDRESS.sub(lambda found: "X" * len(found[0]), text)
+    return _HIDDEN.sub(" ", _QUOTE_MARK.sub(" ", text))
+
+
 def _boundaries(text: str) -> Iterator[int]:
-    masked = _TRAILING_CITATIONS.sub(lambda found: " " * len(found[0]), text)
-    masked = _ADDRESS.sub(lambda found: "X" * len(found[0]), masked)
-    masked = _QUOTE_MARK.sub(" ", masked).translate(_HIDDEN)
+    masked = _masked(text)
     position = last = 0
     for sentence in sentencex.segment("en", masked):
         if not (body := sentence.strip()) or (found := masked.find(body, position)) < 0:
             continue
-        position = found + len(body)
+        if (position := found + len(body)) == len(text):
+            return
         ending = _ENDING.match(text, position)
         cut = ending.end() if ending else position
         following = text[cut : cut + 200].lstrip()

@@ -56,6 +56,10 @@ class Source:
             return None
 
 
+def _unemphasised(text: str) -> str:
+    return _EMPHASIS.sub("", text) if "**" in text or "`" in text else text
+
+
 def _leaves(value: Any) -> Iterator[str]:
     if isinstance(value, dict | list):
         for child in [*value, *value.values()] if isinstance(value, dict) else value:
@@ -81,13 +85,13 @@ class _TextReader:
         section, lead_in = self.title, ""
         for segment in segments(self.text):
             place = (segment.start, segment.end)
-            line = _EMPHASIS.sub("", self.text[slice(*place)])
+            line = _unemphasised(self.text[slice(*place)])
             if segment.form == "table_row":
                 yield from self._row_units(place, list(segment.columns), cells(line))
                 continue
             subject = self.title if segment.form == "heading" else section
             for piece in split_pieces(self.text, *place, UNIT_WORDS):
-                wording = as_sentence(_EMPHASIS.sub("", self.text[slice(*piece)]))
+                wording = as_sentence(_unemphasised(self.text[slice(*piece)]))
                 yield Unit(self._quote(piece), wording, subject, lead_in if segment.form == "item" else "")
             if segment.form == "heading":
                 section = line[:_SUBJECT_CHARACTERS]
@@ -95,10 +99,13 @@ class _TextReader:
                 lead_in = line[:-1] if line.endswith(":") and len(line) <= _SUBJECT_CHARACTERS else ""
 
     def _row_units(self, place: Range, columns: list[str], values: list[str]) -> Iterator[Unit]:
-        wording, whole_row = _EMPHASIS.sub("", row_in_words(columns, values)), self._quote(place)
+        wording, whole_row = _unemphasised(row_in_words(columns, values)), self._quote(place)
         for start, end in split_pieces(wording, 0, len(wording), UNIT_WORDS):
             subject = values[0][:_SUBJECT_CHARACTERS] if start else self.title
             yield Unit(whole_row, as_sentence(wording[start:end]), subject, kind="field")
 
     def _quote(self, place: Range) -> Evidence:
-        return self.origin.model_copy(update={"start": place[0], "end": place[1], "text": self.text[slice(*place)]})
+        (start, end), origin = place, self.origin
+        return Evidence(
+            source=origin.source, source_id=origin.source_id, start=start, end=end, text=self.text[start:end]
+        )

@@ -32,6 +32,7 @@ PRONOUN_OPENING = re.compile(r"\W*(?:it|its|he|his|she|her|they|their|this|these
 NEGATION = re.compile(r"\b(?:no|not|never|none|neither|nor|without|cannot|lacks?|lacking)\b|n['’]t\b", re.IGNORECASE)
 WORD = re.compile(r"[^\W_]+")
 _COMPOUND = re.compile(r"[^\W_]+(?:-[^\W\d_]+)?")
+_UNPLAIN = re.compile(r"[^\WA-Za-z_]")
 _MONTH_KEYS = {name: month.lower() for month in MONTHS for name in (month, month[:3])} | {"Sept": "september"}
 # These are as often plain words as they are numbers.
 _WEAK_NUMBERS = vocabulary("one first second third")
@@ -98,15 +99,33 @@ def _words(text: str, start: int, end: int) -> Iterator[Term]:
 
 def keys_in(text: str) -> frozenset[str]:
     """`keys_of(terms(text))`, without the cost of the terms. A long context spends most of its time here."""
-    keys: set[str] = set()
+    words = text.split(" ")
+    found = list(map(_plain_keys, words))
+    if None in found:
+        # A quantity may run on over several words.
+        first = found.index(None)
+        found[first:] = _keys_with_quantities(" ".join(words[first:]))
+    return frozenset().union(*found)  # type: ignore[arg-type]
+
+
+def _keys_with_quantities(text: str) -> Iterator[tuple[str, ...]]:
     position = 0
     for quantity in quantities(text):
-        keys.update(quantity.keys, *map(_compound_keys, _COMPOUND.findall(text, position, quantity.start)))
+        yield quantity.keys
+        yield from map(_compound_keys, _COMPOUND.findall(text, position, quantity.start))
         position = quantity.end
-    return frozenset(keys.union(*map(_compound_keys, _COMPOUND.findall(text, position))))
+    yield from map(_compound_keys, _COMPOUND.findall(text, position))
 
 
-@lru_cache(maxsize=30_000)
+@lru_cache(maxsize=60_000)
+def _plain_keys(word: str) -> tuple[str, ...] | None:
+    """Of what stands between two spaces. None where a quantity may start in it."""
+    if _UNPLAIN.search(word) or any(quantities(word)):
+        return None
+    return tuple(key for compound in _COMPOUND.findall(word) for key in _compound_keys(compound))
+
+
+@lru_cache(maxsize=60_000)
 def _compound_keys(compound: str) -> tuple[str, ...]:
     return tuple(keys_of(_words(compound, 0, len(compound))))
 
