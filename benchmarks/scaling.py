@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from groundwire import Checker
-from groundwire.formats.public_sets import read_halueval
+from groundwire.formats.public_sets import read_halueval, read_wice
 from groundwire.formats.ragtruth import read_ragtruth
 from groundwire.training.mix import sample
 
@@ -61,18 +61,22 @@ def by_rows(cases, count, given, written, *options):
 
 
 def by_context(data, count):
-    """Summaries of short articles, each against its own article and as many others as make up the size."""
+    """Summaries of short articles, each against its own article and as much other text as makes up the size."""
     summaries = [example for example in read_ragtruth(data / "ragtruth") if example.case.task == "Summary"]
     articles = list(dict.fromkeys(example.case.context[0] for example in summaries))
+    pages = dict.fromkeys(example.case.context[0] for example in read_wice(data / "wice", "dev"))
     cases = [one.case for one in sample((one for one in summaries if len(one.case.context[0]) <= 2_000), count)]
     checker, before = Checker.load(), None
     checker.check("It is warm.", "It is not cold.")
     for size in CONTEXT_SIZES:
-        began = time.perf_counter()
+        seconds = 0.0
         for case in cases:
-            others = "\n\n".join(article for article in articles if article != case.context[0])
+            others = "\n\n".join(text for text in (*articles, *pages) if text != case.context[0])
+            if len(others) < size:
+                sys.exit(f"{data} has too little text for a context of {size:,} characters.")
+            began = time.perf_counter()
             checker.check(case.answer, [*case.context, others[: size - len(case.context[0])]])
-        seconds = (time.perf_counter() - began) / len(cases)
+            seconds += (time.perf_counter() - began) / len(cases)
         ratio = before and round(seconds / before, 2)
         yield {"context_characters": size, "seconds_an_answer": round(seconds, 3), "time_ratio": ratio}
         before = seconds
