@@ -4,14 +4,23 @@ import logging
 import pandas
 import pyarrow
 import pytest
+from pydantic import create_model
 
 from groundwire import Checker, Finding, InputError
-from groundwire.formats.cases import read_cases, read_examples
+from groundwire.formats.cases import python_cases, read_cases, read_examples
+from groundwire.formats.meaning import always
 from groundwire.formats.rules import Rules, parsed_columns
 from groundwire.text.sources import Source
 
 Q, A, C, GOLD = "How much?", "It costs 9.", ["It costs 6.", "It is old."], "Gold."
 TRACE = {"mlflow.spanType": '"RETRIEVER"', "mlflow.spanOutputs": json.dumps([{"page_content": text} for text in C])}
+TRACED = {
+    "trace": json.dumps({"data": {"spans": [{"attributes": TRACE}]}}),
+    "spans": [{"attributes": TRACE}],
+    "trace_metadata": {},
+}
+MARKED = [f"deepeval_source=a.txt,deepeval_context={text}" for text in C]
+PRINTED = f"[Document(metadata={{'page': 9}}, page_content={C[0]!r}), Document(id='7', page_content={C[1]!r})]"
 TALK = [
     {"role": "user", "content": Q},
     {"role": "assistant", "content": None, "tool_calls": [{"id": "1"}]},
@@ -38,6 +47,12 @@ SCHEMAS = [
     ("MLflow", {"inputs": {"query": Q}, "outputs": A, "expectations": {"context": C, "expected_response": GOLD}}),
     ("MLflow", {"inputs": {"question": Q}, "outputs": A, "trace": {"data": {"spans": [{"attributes": TRACE}]}}}),
     ("MLflow 2", {"request": Q, "response": A, "retrieved_context": [{"content": one, "doc_uri": "a"} for one in C]}),
+    ("MLflow trace", TRACED | {"request": {"question": Q}, "response": A}),
+    ("MLflow trace", TRACED | {"request": {"query": Q}, "response": {"answer": A, "tokens": 4}}),
+    ("DeepEval", {"input": Q, "actual_output": A, "retrieval_context": MARKED, "expectations": None}),
+    ("DeepEval", {"input": Q, "actual_output": A, "retrieval_context": "|".join(MARKED)}),
+    ("LangSmith", {"input": {"question": Q, "context": C}, "output": {"answer": A}, "metadata": {}}),
+    ("LangSmith", {"inputs.input": Q, "outputs.answer": A, "outputs.context": PRINTED, "reference.answer": GOLD}),
     ("RAGTruth", {"query": Q, "output": A, "context": C, "hallucination_labels": "[]"}),
     ("LLM-AggreFact", {"question": Q, "claim": A, "doc": C}),
 ]
@@ -86,6 +101,62 @@ def test_logged_messages(export):
     completion = {"choices": [{"message": TALK[-1]}]}
     (case,) = read_cases(export({"request": {"messages": TALK[:-1]}, "response": completion}))
     assert (case.answer, contents(case)) == (A, [Q, C[0]])
+
+
+def test_what_was_retrieved_may_stand_beside_the_messages(export):
+    (case,) = read_cases(export({"messages": TALK, "context": C[1:]}))
+    assert (case.answer, contents(case)) == (A, [Q, *C])
+
+
+TYPED = [{"type": kind, "content": text} for kind, text in (("human", Q), ("tool", C[0]), ("ai", A))]
+PRINTED_TALK = (
+    f"[HumanMessage(content={Q!r}), ToolMessage(content={C[0]!r}, tool_call_id='1'), AIMessage(content={A!r})]"
+)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"inputs": {"messages": TYPED[:1]}, "outputs": {"messages": TYPED}},
+        {"inputs.question": Q, "outputs.messages": PRINTED_TALK},
+    ],
+)
+def test_an_agents_run(export, row):
+    (case,) = read_cases(export(row))
+    assert (case.answer, contents(case), case.history[0]["content"]) == (A, [Q, C[0]], Q)
+
+
+@pytest.mark.parametrize("response", [{"choices": [{"message": TALK[-1]}]}, {"messages": TYPED}])
+def test_a_traced_chat_with_a_label(export, response):
+    (example,) = read_examples(export(TRACED | {"request": {"messages": TALK[:1]}, "response": response, "label": 1}))
+    assert (example.case.answer, contents(example.case), example.case.history, example.spans) == (A, C, TALK[:1], None)
+
+
+@pytest.mark.parametrize("traced", [{"trace": "tr-1"}, TRACED | {"trace": {"data": {"spans": []}}}])
+def test_a_traced_chat_that_retrieved_nothing(export, traced):
+    (case,) = read_cases(export(traced | {"request": {"messages": TALK[:-1]}, "response": A}))
+    assert (case.answer, contents(case)) == (A, [Q, C[0]])
+
+
+def test_an_answer_in_json_is_not_its_own_context(export):
+    answer = json.dumps({"answer": A, "context": A})
+    (case,) = read_cases(export({"input": Q, "output": answer, "context": C}))
+    assert (case.answer, case.context) == (answer, C)
+    (case,) = read_cases(export({"messages": TALK[:-1], "output": answer}))
+    assert (case.answer, contents(case)) == (answer, [Q, C[0]])
+
+
+def test_deepevals_latest_run(jsonl):
+    run = {"testCases": [{"input": Q, "actualOutput": A, "retrievalContext": C}], "conversationalTestCases": []}
+    (case,) = read_cases(jsonl([{"testRunData": run, "testRunLink": None}]))
+    assert (case.answer, case.context) == (A, C)
+
+
+def test_other_tools_own_objects():
+    document = create_model("Document", page_content=(str, ...), metadata=(dict, {}), type=(str, "Document"))
+    sample = create_model("Sample", response=(str, A), retrieved_contexts=(list, [document(page_content=C[0])]))
+    (case,) = python_cases([sample()], always, Rules())
+    assert (case.answer, contents(case)) == (A, C[:1])
 
 
 def test_a_gold_answer_never_stands_in_for_a_missing_context(jsonl):

@@ -14,7 +14,7 @@ from groundwire.formats import frames, rows, schemas
 from groundwire.formats.cells import structure_of
 from groundwire.formats.dataset_folder import UNLABELLED, is_dataset
 from groundwire.formats.meaning import NeedsContext, Understood, always
-from groundwire.formats.recognition import NESTING_COLUMNS, Layout, layout_of
+from groundwire.formats.recognition import DATASET_COLUMNS, NESTING_COLUMNS, Layout, layout_of
 from groundwire.formats.row import Row
 from groundwire.formats.rows import Files
 from groundwire.formats.rules import Rules
@@ -22,6 +22,7 @@ from groundwire.formats.shroom import labelled_files
 from groundwire.types import AnswerUnit, Case, Example, RowError
 
 USUAL = Rules()
+_CONTEXT_COLUMNS = ("context", "reference", "retrievalcontext")
 
 
 class Interpreter:
@@ -41,11 +42,7 @@ class Interpreter:
         if row.file != self._file:
             self._file, self._told, self._ruled_out = row.file, set(), None
             self._layout.cache_clear()
-        paths: list[tuple[str, ...]] = [(name,) for name in row.value]
-        for name, value in row.value.items():
-            if schemas.plain(name) in NESTING_COLUMNS and isinstance(inner := structure_of(value), dict):
-                paths += [(name, key) for key in inner if isinstance(key, str)]
-        layout = self._layout(tuple(paths), row.from_table, self._ruled_out)
+        layout = self._layout(_paths(row.value), row.from_table, self._ruled_out)
         return Understood(row.number, row.value, layout, self._rules, row.from_table)
 
     def case(self, row: Row, needs_context: NeedsContext = always) -> Case | RowError:
@@ -66,6 +63,18 @@ class Interpreter:
             self._rules.note(f"{self._file}: {' '.join(new)}")
             self._told |= notes.keys()
         return layout
+
+
+def _paths(columns: dict[str, Any]) -> tuple[tuple[str, ...], ...]:
+    is_dataset_row = isinstance(structure_of(columns.get("input")), dict) and not any(
+        schemas.plain(name).rstrip("0123456789") in _CONTEXT_COLUMNS for name in columns
+    )
+    nesting = (*NESTING_COLUMNS, *DATASET_COLUMNS) if is_dataset_row else NESTING_COLUMNS
+    paths: list[tuple[str, ...]] = [(name,) for name in columns]
+    for name, value in columns.items():
+        if schemas.plain(name) in nesting and isinstance(inner := structure_of(value), dict):
+            paths += [(name, key) for key in inner if isinstance(key, str)]
+    return tuple(paths)
 
 
 def _notes(layout: Layout) -> dict[str, str]:

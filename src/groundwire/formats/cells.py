@@ -16,6 +16,9 @@ from groundwire.limits import current_limits
 CELL_CHARACTERS = 32_767
 """The most that a spreadsheet keeps."""
 _OPENS_A_LIST = re.compile(r"""\[\s*(?:["'{]|Document\()""")
+_PRINTED_TYPES = {"Document": "Document", "AIMessage": "ai"} | {
+    f"{kind.title()}Message": kind for kind in ("system", "human", "tool")
+}
 _SHARE = re.compile(r"\+?(\d{0,3}[.,]?\d{1,30}(?:[eE][+-]?\d{1,2})?)(?:\s?(%))?")
 _TRUTH = dict.fromkeys(("true", "yes", "y", "t", "wahr", "vrai", "verdadero", "ja", "oui"), 1.0) | dict.fromkeys(
     ("false", "no", "n", "f", "falsch", "faux", "falso", "nein", "non"), 0.0
@@ -73,7 +76,18 @@ def _literal(text: str) -> Any:
             parts += [","] * (after_text and token.type == tokenize.STRING) + [token.string]
             after_text = token.type == tokenize.STRING
     with warnings.catch_warnings(action="ignore"):
-        return as_json(ast.literal_eval(" ".join(parts)))
+        return as_json(ast.literal_eval(_PrintedObjects().visit(ast.parse(" ".join(parts), mode="eval"))))
+
+
+class _PrintedObjects(ast.NodeTransformer):
+    """Reads LangChain's documents and messages, as Python prints them, into dictionaries. Nothing is called."""
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        kind = _PRINTED_TYPES.get(node.func.id) if isinstance(node.func, ast.Name) else None
+        if kind is None or node.args:
+            return node
+        pairs = {"type": ast.Constant(kind)} | {str(one.arg): one.value for one in node.keywords}
+        return ast.Dict(list(map(ast.Constant, pairs)), list(pairs.values()))
 
 
 def sources_of(cell: Any, *, is_list: bool) -> Any:

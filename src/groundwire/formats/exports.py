@@ -9,6 +9,7 @@ from groundwire.formats.cells import structure_of
 
 _CONTENTS = ("page_content", "content", "context")
 _ABOUT_A_DOCUMENT = {"metadata", "id", "type", "source", "doc_uri", "score"}
+_ROLES = {"system": "system", "human": "user", "ai": "assistant", "tool": "tool"}
 
 
 def source_of(item: Any) -> Any:
@@ -24,6 +25,26 @@ def source_of(item: Any) -> Any:
 def split_at_bars(text: str) -> list[str]:
     """DeepEval joins a list with bars. A Markdown table has them too."""
     return [text] if text.lstrip().startswith("|") or "\n|" in text or "-|" in text else text.split("|")
+
+
+def unmarked(item: Any) -> Any:
+    """DeepEval saves a document and its source's name as one text."""
+    if isinstance(item, str) and item.startswith("deepeval_source="):
+        source, mark, context = item.removeprefix("deepeval_source=").partition(",deepeval_context=")
+        return {"context": context, "source": source} if mark else item
+    return item
+
+
+def with_roles(talk: Any) -> Any:
+    """LangChain's messages have a `type` where others have a `role`."""
+    if not isinstance(talk, list):
+        return talk
+    return [
+        {"role": _ROLES[kind], "content": item.get("content")}
+        if isinstance(item, dict) and "role" not in item and (kind := str(item.get("type"))) in _ROLES
+        else item
+        for item in talk
+    ]
 
 
 def traced_documents(trace: Any) -> list[Any] | None:
@@ -44,8 +65,10 @@ def traced_documents(trace: Any) -> list[Any] | None:
 
 
 def reply_text(cell: Any) -> Any:
-    """The text of a chat completion, of one message, or of an object that holds nothing else."""
+    """The text of a chat completion, of a conversation's last message, or of an object that holds nothing else."""
     value = structure_of(cell)
+    if isinstance(value, dict) and value.keys() == {"messages"}:
+        value = value["messages"][-1] if isinstance(value["messages"], list) and value["messages"] else None
     if isinstance(value, dict) and isinstance(choices := value.get("choices"), list) and len(choices) == 1:
         value = choices[0].get("message") if isinstance(choices[0], dict) else None
     if isinstance(value, dict) and "content" in value and value.get("role", value.get("type")) in ("assistant", "ai"):
@@ -57,6 +80,8 @@ def unwrapped(document: Any, is_row: Callable[[Any], bool]) -> list[Any] | None:
     """The rows of a JSON object that holds a whole table, as a list under some key or as pandas writes one."""
     if not isinstance(document, dict):
         return None
+    # DeepEval keeps its latest run under this key.
+    document = inner if isinstance(inner := document.get("testRunData"), dict) else document
     columns = list(document.values())
     tables = [value for value in columns if isinstance(value, list) and not is_row(document)]
     if isinstance(names := document.get("columns"), list) and isinstance(data := document.get("data"), list):

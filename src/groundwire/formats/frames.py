@@ -7,6 +7,8 @@ from decimal import Decimal
 from typing import IO, Any
 from uuid import UUID
 
+from pydantic import BaseModel
+
 from groundwire.errors import InputError
 from groundwire.formats import streams
 from groundwire.formats.row import Row, place_of
@@ -53,6 +55,7 @@ def items_of(given: Any) -> tuple[Iterable[Any], bool]:
 
 
 def python_row(number: int, place: str, given: object, *, from_table: bool) -> Row:
+    given = dict(given) if isinstance(given, BaseModel) else given
     if not (isinstance(given, Mapping) and all(isinstance(key, str) for key in given)):
         error = InputError("bad_row", f"expected a Case or a mapping of field names, got {type(given).__name__}.")
         return Row(number, place, error=error)
@@ -80,4 +83,6 @@ def as_json(value: Any) -> Any:
         return str(value)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
+    if isinstance(value, BaseModel):
+        return as_json(dict(value))
     return as_json(value.tolist()) if hasattr(value, "tolist") else value

@@ -9,7 +9,7 @@ from groundwire.formats import cells, exports, messages, shroom
 from groundwire.formats.grid import is_blank
 from groundwire.formats.recognition import Layout, Path
 from groundwire.formats.rules import GOLD_FIELDS, Rules
-from groundwire.formats.schemas import CHAT, DEEPEVAL, OURS, RAGTRUTH, SHROOM, plain
+from groundwire.formats.schemas import CHAT, DEEPEVAL, MLFLOW_TRACES, OURS, RAGTRUTH, SHROOM, plain
 from groundwire.types import Case, Example, check_size
 
 LABELLING = "labelling"
@@ -119,6 +119,8 @@ class Understood:
             value = cells.structure_of(value)
             if name == "metadata" and not isinstance(value, dict):
                 return {path[-1]: value}
+            if name == "history" and len(path) > 1:
+                return exports.with_roles(value)
             return [value] if name in ("history", "samples") and isinstance(value, str) else value
         if name == "answer" and self.layout.schema is not OURS:
             value = exports.reply_text(value)
@@ -155,6 +157,8 @@ class Understood:
             value = cells.sources_of(cell, is_list=plain(path[-1]) in _LIST_COLUMNS)
         if schema is DEEPEVAL and isinstance(value, str):
             value = exports.split_at_bars(value)
+        if schema is DEEPEVAL and isinstance(value, list):
+            value = list(map(exports.unmarked, value))
         sources = value if isinstance(value, list) or value is None else [value]
         return sources and (sources if schema is OURS else [exports.source_of(source) for source in sources])
 
@@ -164,10 +168,15 @@ class Understood:
             texts = {plain(name): cells.text_of(value, name) for name, value in self.columns.items()}
             inputs = shroom.inputs_of(texts if self.from_table else self.columns)
             return fields | inputs | ({"prompt": fields["prompt"]} if fields.get("prompt") else {})
+        if self.layout.schema is MLFLOW_TRACES and fields["context"] is None and fields.get("history"):
+            # With nothing retrieved, it is a logged chat.
+            return fields | messages.asked_fields(fields["history"], self.rules.source_roles)
         if self.layout.schema is CHAT:
             is_logged = not self.rules.has_answers or fields.get("answer") is not None
             reader = messages.asked_fields if is_logged else messages.logged_fields
-            said = reader(self.field("messages"), self.rules.source_roles)
+            said = reader(exports.with_roles(self.field("messages")), self.rules.source_roles)
+            if "context" not in named:
+                fields = fields | {"context": [*said["context"], *(fields["context"] or [])]}
             return said | {field: value for field, value in fields.items() if value is not None}
         return fields
 

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 
 from groundwire.errors import InputError
 from groundwire.formats.rules import FIELDS, Rules
-from groundwire.formats.schemas import CHAT, OURS, SCHEMAS, Schema, plain
+from groundwire.formats.schemas import CHAT, CHAT_SOURCES, OURS, SCHEMAS, Schema, plain
 
 Path = tuple[str, ...]
 """A column, and then keys inside its value."""
-NESTING_COLUMNS = ("inputs", "outputs", "expectations", "request")
+NESTING_COLUMNS = ("inputs", "outputs", "expectations", "request", "response")
+DATASET_COLUMNS = ("input", "output")
+"""Objects in a Phoenix dataset. Beside a context they are texts, even where they spell an object."""
 WHOLE = 2
 _NUMBERED = re.compile(r"(.*\D)(\d{1,6})")
 _POSITIVE_WORDS = ("supported", "grounded", "faithful", "factual", "consistent", "correct")
@@ -74,6 +76,11 @@ def _best(columns: _Columns, rules: Rules, without: Schema | None = None) -> tup
         if (answer or answer_given) and (schema is OURS or count + bool(answer and context_given) >= 2):
             ranks[schema] = (answer and context, count)
     whole = [schema for schema, (is_whole, _) in ranks.items() if is_whole and schema is not CHAT]
+    if CHAT in ranks and columns.has("outputs.messages") and OURS not in whole and not answer_given:
+        # `outputs` is then no answer by itself.
+        whole = [schema for schema in whole if columns.has(schema.answer.removesuffix(" outputs"))]
+        if not whole:
+            return CHAT, True
     if not answer_given and OURS not in whole and len({schema.answer for schema in whole}) > 1:
         rival = next(schema for schema in whole if schema.answer != whole[0].answer)
         raise InputError(
@@ -122,16 +129,20 @@ def layout_of(paths: Sequence[Path], rules: Rules, *, from_table: bool, without:
     if "label" in named and plain(named["label"]).removeprefix("is") in _POSITIVE_WORDS:
         raise InputError("ambiguous", f"a true `label` means hallucinated. Write --columns supported={named['label']}.")
     usual = {field: field for field in FIELDS if field not in ("context", "label", "supported", "messages")}
-    usual |= {field: f"{getattr(schema, field)} {field}" for field in ("question", "task", "spans")}
-    usual |= {"answer": schema.answer} | ({} if named.keys() & {"label", "supported"} else {schema.label: "label"})
+    usual |= {field: f"{getattr(schema, field)} {field}" for field in ("question", "task", "history")}
+    usual |= {"answer": schema.answer, "spans": schema.spans} | (
+        {} if named.keys() & {"label", "supported"} else {schema.label: "label"}
+    )
     usual |= {"messages": schema.context} if schema is CHAT else {}
     for field, names in usual.items():
         found = (columns.one(name, field) for name in names.split() if field not in named)
         if path := next((path for path in found if path and path not in fields.values()), None):
             fields[field] = path
+    if "answer" not in named and len(talk := fields.get("messages", ())) > 1 and fields.get("answer") == talk[:1]:
+        del fields["answer"]
     given = [column for field, column in rules.columns if field == "context"]
     joined = [path for column in given for path in columns.sources(column, exactly=True) or [_deep(column)]]
-    own = (columns.sources(name) for name in schema.context.split() if schema is not CHAT)
+    own = (columns.sources(name) for name in (CHAT_SOURCES if schema is CHAT else schema.context).split())
     contexts = [joined] if given else [paths for paths in own if paths and set(paths).isdisjoint(fields.values())]
     return Layout(schema, fields, contexts, recognised is not None)
 

@@ -26,15 +26,17 @@ class Schema:
     label: str = "label"
     """`supported`, where a true label means that."""
     task: str = ""
-    spans: str = ""
+    spans: str = "spans"
+    history: str = ""
 
 
 def _within(parents: str, names: str) -> str:
     return " ".join(f"{parent}.{name}" for parent in parents.split() for name in names.split())
 
 
-_OUTPUTS = _within("outputs output", "answer response output result text content generation") + " outputs"
-_INPUTS = _within("inputs input", "question query input") + " inputs"
+_ANSWERS, _QUESTIONS = "answer response output result text content generation", "question query input"
+_OUTPUTS = _within("outputs output", _ANSWERS) + " outputs"
+_INPUTS = _within("inputs input", _QUESTIONS) + " inputs"
 _DOCUMENTS = "context contexts documents docs retrieved_context retrieved_contexts retrieved_docs source_documents"
 _RETRIEVED = _within("outputs output inputs input", _DOCUMENTS)
 
@@ -44,11 +46,33 @@ DEEPEVAL = Schema("DeepEval", "actual_output", "retrieval_context context", "inp
 PHOENIX = Schema("Phoenix", "output", "context", "input")
 OLDER_PHOENIX = Schema("older Phoenix", "output", "reference", "input")
 RAGTRUTH = Schema(
-    "RAGTruth", "output", "context", "query", "hallucination_labels", task="task_type", spans="hallucination_labels"
+    "RAGTruth",
+    "output",
+    "context",
+    "query",
+    "hallucination_labels",
+    task="task_type",
+    spans="hallucination_labels spans",
 )
 _MLFLOW_CONTEXT = f"trace expectations.context expectations.retrieved_context {_RETRIEVED}"
-MLFLOW = Schema("MLflow", _OUTPUTS, _MLFLOW_CONTEXT, _INPUTS, "expectations expectations.context trace")
-CHAT = Schema("chat messages", "answer response output outputs completion", "messages request.messages inputs.messages")
+_ASKED = "request.messages inputs.messages input.messages"
+MLFLOW = Schema(
+    "MLflow", _OUTPUTS, _MLFLOW_CONTEXT, _INPUTS, "expectations expectations.context trace", spans="", history=_ASKED
+)
+# Its `spans` are the steps of a trace, and no labels.
+MLFLOW_TRACES = Schema(
+    "MLflow trace",
+    f"{_within('response', _ANSWERS)} response",
+    "trace",
+    f"{_within('request', _QUESTIONS)} request",
+    "trace_metadata request_metadata",
+    spans="",
+    history=_ASKED,
+)
+# An agent's output is the whole conversation, so it comes before the input.
+CHAT = Schema("chat messages", "answer response output outputs completion", f"messages outputs.messages {_ASKED}")
+CHAT_SOURCES = f"{_DOCUMENTS} retrieval_context {_RETRIEVED}"
+"""What was retrieved, where a log keeps it beside the messages."""
 SCHEMAS = (
     OURS,
     Schema("ragas", "response", "retrieved_contexts", "user_input"),
@@ -58,8 +82,9 @@ SCHEMAS = (
     PHOENIX,
     OLDER_PHOENIX,
     MLFLOW,
-    Schema("LangSmith", _OUTPUTS, _RETRIEVED, _INPUTS),
-    Schema("MLflow 2", "response", "retrieved_context", "request"),
+    Schema("LangSmith", _OUTPUTS, _RETRIEVED, _INPUTS, history=_ASKED),
+    Schema("MLflow 2", "response", "retrieved_context", "request", history=_ASKED),
+    MLFLOW_TRACES,
     Schema("LLM-AggreFact", "claim", "doc", label="supported"),
     SHROOM,
     CHAT,
