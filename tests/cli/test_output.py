@@ -18,7 +18,7 @@ from pyarrow import parquet
 
 from groundwire import Finding
 from groundwire.choose import choose
-from groundwire.cli import report_file
+from groundwire.cli import lines_file, report_file
 
 ROWS = [{"team": n, "answer": f"It costs {n}.", "context": ["It is free.", "Café."], "note": "a\nb"} for n in range(12)]
 VERDICTS = ["hallucinated" if n == 9 else "grounded" for n in range(12)]
@@ -220,3 +220,43 @@ def test_a_closed_pipe_ends_quietly():
 def test_a_log_gets_the_time_left(call, jsonl, monkeypatch):
     monkeypatch.setattr("groundwire.cli.console._LOG_SECONDS", 0)
     assert "Checking: 12 of 12, 0:00:00 left" in call("check", jsonl(ROWS)).stderr
+
+
+def test_an_evaluation_goes_on_where_it_stopped(call, jsonl, tmp_path, detector):
+    rows = [row | {"label": row["team"] > 7} for row in ROWS]
+    command = ["evaluate", jsonl(rows), "--json"]
+    whole, kept = call(*command).stdout, ["-o", tmp_path / "reports.jsonl", "--resume"]
+    detector.seen, detector.stop_at = [], "7"
+    assert call(*command, *kept).returncode == 130
+    for _ in range(2):
+        assert json.loads(call(*command, *kept).stdout) == json.loads(whole)
+    assert detector.seen == [str(n) for n in range(1, 13)]
+    assert "input changed at row 1" in call("evaluate", jsonl(rows[::-1]), *kept).stderr
+    assert "-o FILE.jsonl" in call(*command, "--resume").stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "ending"),
+    [("label", "a.jsonl", "partial"), ("generate", "a.csv", "unfinished"), ("evaluate", "a.jsonl", "resume")],
+)
+def test_no_command_keeps_a_side_file_on_its_input(call, jsonl, tmp_path, command, name, ending):
+    given = jsonl(ROWS).rename(tmp_path / f"{name}.{ending}")
+    assert f"{given} is the input" in call(command, given, "-o", tmp_path / name).stderr
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.jsonl.gz"])
+def test_lines_become_what_the_outputs_name_says(tmp_path, name):
+    lines_file.lines_for(tmp_path / name).write_text('{"b": "x", "a": "y"}\n')
+    lines_file.finish(tmp_path / name)
+    assert (table_of(tmp_path / name), list(tmp_path.iterdir())) == ([{"b": "x", "a": "y"}], [tmp_path / name])
+
+
+def test_generated_answers_join_the_users_columns(call, jsonl, tmp_path, tiny_writer, monkeypatch, detector):
+    module = sys.modules["groundwire.cli.generate"]
+    monkeypatch.setattr(module, "choose", lambda name, _, **given: choose(name, [detector], **given))
+    rows = [{"team": "a", "question": "When?", "context": "In 1700."}, {"team": "b", "question": "Why?"}]
+    call("generate", jsonl(rows), "--model", tiny_writer(), "--max-new-tokens", 4, "-o", tmp_path / "a.csv")
+    good, bad = table_of(tmp_path / "a.csv")
+    assert list(good) == ["team", "question", "context", "answer", "error", "steps"]
+    assert good["answer"] == "".join(step["text"] for step in json.loads(good["steps"])) != ""
+    assert (bad["team"], bad["error"].partition(":")[0]) == ("b", "missing_field")

@@ -70,8 +70,7 @@ def check(
     if fail_above is not None and not 0 <= fail_above <= 1:
         raise InputError("bad_option", f"--fail-above is a share from 0 to 1, not {fail_above}.")
     files, output, rules = files or [], named_file(output), reading.rules(context_files)
-    for target in (output, *(Path(f"{output}.{ending}") for ending in ("resume", "unfinished") if output)):
-        refuse_overwrite([*files, *(context_files or [])], target)
+    refuse_overwrite([*files, *(context_files or [])], output)
     kind = _format(kind, output)
     name, settings = checking.choose(lambda: usual_unit(files, rules))
     first = next(rows := _rows(files, answer, context, question, settings, rules))

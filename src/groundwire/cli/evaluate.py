@@ -1,8 +1,10 @@
 """`groundwire evaluate`."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Annotated
@@ -10,16 +12,22 @@ from typing import Annotated
 from rich.console import Console
 from typer import Exit, Option, echo
 
+from groundwire import saved
 from groundwire.cli import options
-from groundwire.cli.console import tell, tracked
+from groundwire.cli.console import progress, tell, tracked
 from groundwire.cli.labelled import good_examples
-from groundwire.cli.output import refuse_overwrite
+from groundwire.cli.output import named_file, refuse_overwrite
+from groundwire.cli.report_file import ReportFile, can_be_kept
 from groundwire.cli.running import results_of
 from groundwire.errors import InputError
 from groundwire.formats.cases import usual_unit
-from groundwire.types import Example, Report, RowError
+from groundwire.formats.layouts import JsonLines
+from groundwire.formats.results import Result, result_from
+from groundwire.formats.row import Row
+from groundwire.types import Case, Example, Report, RowError
 
 _MOST_SLICES = 100
+_Checked = Callable[[list[Case]], AbstractContextManager[Iterator[Result]]]
 
 
 class Level(StrEnum):
@@ -40,6 +48,10 @@ def evaluate(
     plots: Annotated[
         Path | None, Option(metavar="FILE", help="Draw ROC and reliability plots in this .png, .svg or .pdf file.")
     ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Keep each row's report in this JSON Lines file.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Keep the reports that the output has, and do the rest.")] = False,
     ray: options.RayAddress = None,
     *,
     checking: options.Checking,
@@ -55,6 +67,8 @@ def evaluate(
 
         check_destination(plots)
         refuse_overwrite(data, plots)
+    if output or resume:
+        _check_output(data, output)
     rules = reading.rules()
     name, settings = checking.choose(lambda: usual_unit(data, rules))
     examples, bad = good_examples(data, settings.needs_context, rules)
@@ -67,8 +81,11 @@ def evaluate(
         )
     if level is Level.sentence and all(example.spans is None for example in examples):
         raise InputError("bad_option", "--level sentence needs rows with `spans`, and these have none.")
-    with results_of((example.case for example in examples), name, settings, checking, ray) as results:
-        scored = _scored(examples, tracked(results, "Checking", len(examples)))
+    cases = [example.case for example in examples]
+    checked = partial(results_of, name=name, settings=settings, running=checking, ray=ray)
+    stamp = f"{name} {saved.fingerprint(settings)}"
+    results = _kept(cases, checked, output, stamp, resume=resume) if output else _unkept(cases, checked)
+    scored = _scored(examples, results)
     bad += len(examples) - len(scored)
     figures = evaluation.evaluate(scored, settings.training_contexts, level=level.value, slice_by=slice_by or "task")
     result = {"split": split, "checker": scored[0][1].checker.model_dump(), "n_errors": bad, **figures}
@@ -88,6 +105,36 @@ def evaluate(
         )
     if bad:
         raise Exit(2)
+
+
+def _check_output(data: list[Path], output: Path | None) -> None:
+    if not (output and named_file(output) and can_be_kept(output)) or output.suffix.lower() != ".jsonl":
+        raise InputError("bad_option", "Keep the reports with -o FILE.jsonl, in a folder that can be written to.")
+    refuse_overwrite(data, output)
+
+
+def _unkept(cases: list[Case], checked: _Checked) -> Iterator[Result]:
+    with checked(cases) as results:
+        yield from tracked(results, "Checking", len(cases))
+
+
+def _kept(cases: list[Case], checked: _Checked, output: Path, stamp: str, *, resume: bool) -> Iterator[Result]:
+    """The results, by way of a file that a later run can go on with."""
+    run = {"checker": stamp, "format": "evaluation"}
+    report = ReportFile(output, JsonLines(None, keep_columns=False), lambda: run)
+    rows = (Row(number, "", case.model_dump()) for number, case in enumerate(cases, 1))
+    if not resume or report.resume(rows):
+        left = cases[report.outcomes.total() :]
+        with (
+            checked(left) as results,
+            report.writing() as write,
+            progress("Checking", len(cases), len(cases) - len(left)) as advance,
+        ):
+            for row, case, result in zip(rows, left, results, strict=True):
+                write(row, case, result)
+                advance(1)
+    with output.open("rb") as file:
+        yield from map(result_from, map(json.loads, file))
 
 
 def _scored(examples: list[Example], results: Iterable[Report | RowError]) -> list[tuple[Example, Report]]:

@@ -1,9 +1,11 @@
 """`groundwire generate`."""
 
 import json
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal, TextIO
 
@@ -11,14 +13,15 @@ from typer import Argument, Exit, Option
 
 from groundwire.checker import Checker
 from groundwire.choose import choose
-from groundwire.cli import options
-from groundwire.cli.console import tell
+from groundwire.cli import lines_file, options
+from groundwire.cli.console import progress, tell
 from groundwire.cli.output import destination, named_file, refuse_overwrite
 from groundwire.detectors.probe import ProbeSettings
 from groundwire.errors import InputError
 from groundwire.formats.cases import Interpreter
+from groundwire.formats.results import own_columns, result_names
 from groundwire.formats.row import Row
-from groundwire.formats.rows import at_least_one, read_rows
+from groundwire.formats.rows import at_least_one, count_rows, read_rows
 from groundwire.formats.rules import Rules
 from groundwire.formats.terminal import printable
 from groundwire.guard.gate import FALLBACK, OnFlag, Step
@@ -55,7 +58,10 @@ def generate(
     layout: Annotated[
         Literal["text", "jsonl"] | None, Option("--format", help="By default text for --question, and else jsonl.")
     ] = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="Write the answers to this file.")] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="A file for the answers. It may end in .csv, .tsv, .xlsx or .parquet."),
+    ] = None,
     detectors: options.Detectors = None,
     threshold: options.Threshold = None,
     device: options.Device = "cpu",
@@ -67,13 +73,20 @@ def generate(
     writing = Writing(model, quantisation, template, on_flag, retries, fallback, max_new_tokens, temperature, seed)
     files, output, rules = files or [], named_file(output), replace(reading.rules(context_files), has_answers=False)
     refuse_overwrite([*files, *(context_files or [])], output)
+    # --format settles what the file holds, whatever its name.
+    is_table = bool(output and not layout and lines_file.is_table(output))
+    lines = lines_file.lines_for(output) if output and (is_table or not lines_file.is_table(output)) else output
     rows, interpreter = _rows(files, question, context, rules), Interpreter(rules)
     name, settings = choose(checker, detectors or (), threshold=threshold, has_endpoint=bool(endpoint))
     runtime = Runtime(device, Endpoint(endpoint) if endpoint else None)
     guarded = GuardedModel(Checker(name, _for_writer(settings, writing), runtime), writing)
     write = _write_jsonl if (layout or ("jsonl" if files else "text")) == "jsonl" else _write_text
     actions: Counter[str] = Counter()
-    with destination(output) as stream:
+    is_shown = output is None and sys.stdout.isatty()
+    with (
+        destination(lines) as stream,
+        progress("Answering", partial(count_rows, files, rules), shown=bool(files) and not is_shown) as advance,
+    ):
         for row in rows:
             try:
                 case = interpreter.understand(row).case()
@@ -83,10 +96,17 @@ def generate(
                     raise
                 problem = RowError.of(row.id, error, row.place)
                 tell(f"error: {problem.error.message}", "red")
-                print(problem.model_dump_json(ensure_ascii=True) if write is _write_jsonl else "", file=stream)
+                if is_table:
+                    _write_cells(stream, row, [], f"{error.code}: {problem.error.message}")
+                else:
+                    print(problem.model_dump_json(ensure_ascii=True) if write is _write_jsonl else "", file=stream)
                 actions["error"] += 1
             else:
-                actions.update(step.action for step in write(stream, case, steps) if step.sentence)
+                taken = _write_cells(stream, row, list(steps)) if is_table else write(stream, case, steps)
+                actions.update(step.action for step in taken if step.sentence)
+            advance(1)
+    if output and lines != output:
+        lines_file.finish(output)
     done = [f"{actions[action]:,} {words}" for action, words in _DONE.items() if actions[action]]
     tell(f"Sentences: {', '.join(done) or 'none'}.")
     if actions["error"]:
@@ -118,6 +138,14 @@ def _write_jsonl(stream: TextIO, case: Case, steps: Iterator[Step]) -> list[Step
     row |= case.model_dump(include={"prompt", "history"}, exclude_none=True)
     row |= {"answer": "".join(step.text for step in taken), "steps": [step.model_dump(mode="json") for step in taken]}
     print(json.dumps(row), file=stream, flush=True)
+    return taken
+
+
+def _write_cells(stream: TextIO, row: Row, taken: list[Step], error: str | None = None) -> list[Step]:
+    own, answer = own_columns(row), None if error else "".join(step.text for step in taken)
+    cells = {"answer": answer, "error": error, "steps": [step.model_dump(mode="json") for step in taken]}
+    added = {name: cells[column] for column, name in result_names(own, cells).items()}
+    print(json.dumps(own | added), file=stream, flush=True)
     return taken
 
 

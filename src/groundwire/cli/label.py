@@ -13,7 +13,7 @@ from typer import Argument, Exit, Option
 
 from groundwire import disk
 from groundwire.choose import choose
-from groundwire.cli import options
+from groundwire.cli import lines_file, options
 from groundwire.cli.console import progress, tell
 from groundwire.cli.output import destination, named_file, refuse_overwrite
 from groundwire.detectors.judge import REPLY_TOKENS, Judge, JudgeSettings
@@ -22,7 +22,6 @@ from groundwire.formats.cases import Interpreter
 from groundwire.formats.meaning import LABELLING
 from groundwire.formats.row import Row
 from groundwire.formats.rows import at_least_one, count_rows, read_rows
-from groundwire.formats.table_files import TABLE_KINDS, require_writer, write_table
 from groundwire.training.label import FORMAT_VERSION, Labeller, Output, PassedOn
 
 _RESUMED_ROWS = 256
@@ -55,12 +54,10 @@ def label(
     reading: options.Reading,
 ) -> None:
     """Have a judge model label rows, for training."""
-    runtime, rules, kind = running.runtime(), reading.rules(), output.suffix.lower().removeprefix(".")
+    runtime, rules = running.runtime(), reading.rules()
     rows = at_least_one(read_rows(files, rules), files)
     refuse_overwrite(files, named_file(output))
-    require_writer(kind)
-    # A table is made at the end, from JSON Lines that can be resumed.
-    lines = output.with_name(f"{output.name}.unfinished") if kind in TABLE_KINDS else output
+    lines = lines_file.lines_for(output)
     if not resume and (
         found := next((path for path in (lines, output) if path.is_file() and path.stat().st_size), None)
     ):
@@ -83,8 +80,7 @@ def label(
             stream.flush()
             tally.add(labelled)
             advance(1)
-    if lines != output:
-        _make_table(lines, output, kind)
+    lines_file.finish(output, _as_cells)
     tally.report(settings.model)
 
 
@@ -137,17 +133,10 @@ def _earlier(output: Path, rows: Iterator[Row], labeller: Labeller) -> Iterator[
             yield row, labeller.passed_on(row) or done
 
 
-def _make_table(lines: Path, output: Path, kind: str) -> None:
-    def rows() -> Iterator[Output]:
-        with lines.open("rb") as file:
-            for row in map(json.loads, file):
-                own = row["row"] if _is_bad(row) and isinstance(row["row"], dict) else {}
-                yield own | {LABELLING: row["error"]} if _is_bad(row) else row
-
-    draft = output.with_name(f"{output.name}.partial")
-    write_table(draft, kind, list(dict.fromkeys(name for row in rows() for name in row)), rows)
-    disk.publish(draft, output)
-    lines.unlink()
+def _as_cells(output: Output) -> Output:
+    if not _is_bad(output):
+        return output
+    return (output["row"] if isinstance(output["row"], dict) else {}) | {LABELLING: output["error"]}
 
 
 class _Tally:

@@ -15,6 +15,7 @@ from groundwire.formats.rows import Files, listed, source_files
 from groundwire.formats.streams import is_standard
 
 _CLOSED_PIPE = 141
+_SIDE_FILES = (".resume", ".unfinished", ".partial")
 
 
 def named_file(output: Path | None) -> Path | None:
@@ -26,11 +27,13 @@ def kind_by_suffix(output: Path) -> str:
 
 
 def refuse_overwrite(files: Files, output: Path | None) -> None:
-    """Also where the shell has pointed standard output at an input."""
-    target = _regular_file(output or sys.stdout)
+    """Also by a run's side files, and where the shell has pointed standard output at an input."""
     sources = (sys.stdin if is_standard(file) else file for path in listed(files) for file in source_files(path))
-    if target and target in map(_regular_file, sources):
-        raise InputError("bad_output", f"{output or 'Standard output'} is the input. Name another file for the output.")
+    taken = set(map(_regular_file, sources)) - {None}
+    for target in [Path(f"{output}{ending}") for ending in ("", *_SIDE_FILES)] if output else [None]:
+        if _regular_file(target or sys.stdout) in taken:
+            shown = target or "Standard output"
+            raise InputError("bad_output", f"{shown} is the input. Name another file for the output.")
 
 
 def _regular_file(file: Path | TextIO) -> tuple[int, int] | None:

@@ -33,7 +33,7 @@ class ReportFile:
         self._ledger, self._written = None, output
         if output and output.is_dir():
             raise InputError("bad_output", f"Cannot write to {output}: it is a folder.")
-        if output and _can_be_kept(output):
+        if output and can_be_kept(output):
             self._written = output.with_name(f"{output.name}.unfinished") if self._is_made else output
             self._ledger = Ledger(output, self._written, run())
         self.outcomes = self._ledger.outcomes if self._ledger else Counter[str]()
@@ -110,7 +110,7 @@ class ReportFile:
                 target.flush()
 
 
-def _can_be_kept(output: Path) -> bool:
+def can_be_kept(output: Path) -> bool:
     """A device or a pipe can be neither read back nor replaced, even where /dev/stdout leads to a file."""
     is_plain = (output.is_file() or not output.exists()) and str(output.parent) not in ("/dev", "/dev/fd")
     return is_plain and os.access(output.parent, os.W_OK)

@@ -102,4 +102,4 @@ class Gathered(Layout):
 def _pairs(gathered: Path) -> Iterator[tuple[dict[str, Any], Result]]:
     with gathered.open("rb") as file:
         for own, result in map(json.loads, file):
-            yield own, (RowError if "error" in result else Report).model_validate(result)
+            yield own, results.result_from(result)

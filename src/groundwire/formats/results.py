@@ -15,6 +15,10 @@ def outcome_of(result: Result) -> str:
     return "error" if isinstance(result, RowError) else result.verdict
 
 
+def result_from(fields: dict[str, Any]) -> Result:
+    return (RowError if "error" in fields else Report).model_validate(fields)
+
+
 def own_columns(row: Row) -> dict[str, Any]:
     try:
         return as_json(row.value) if isinstance(row.value, dict) else {}
@@ -22,11 +26,11 @@ def own_columns(row: Row) -> dict[str, Any]:
         return {}
 
 
-def result_names(own: Iterable[str]) -> dict[str, str]:
+def result_names(own: Iterable[str], columns: Iterable[str] = _COLUMNS) -> dict[str, str]:
     """What each of our columns is called beside these. The user's id stands for ours."""
     taken = {name.strip().casefold() for name in own}
     names = {}
-    for column in _COLUMNS["id" in taken :]:
+    for column in (column for column in columns if column != "id" or "id" not in taken):
         name = column
         while name in taken:
             name = f"groundwire_{name}"
