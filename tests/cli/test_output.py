@@ -19,6 +19,7 @@ from pyarrow import parquet
 from groundwire import Finding
 from groundwire.choose import choose
 from groundwire.cli import lines_file, report_file
+from groundwire.formats.cases import read_cases
 
 ROWS = [{"team": n, "answer": f"It costs {n}.", "context": ["It is free.", "Café."], "note": "a\nb"} for n in range(12)]
 VERDICTS = ["hallucinated" if n == 9 else "grounded" for n in range(12)]
@@ -260,3 +261,18 @@ def test_generated_answers_join_the_users_columns(call, jsonl, tmp_path, tiny_wr
     assert list(good) == ["team", "question", "context", "answer", "error", "steps"]
     assert good["answer"] == "".join(step["text"] for step in json.loads(good["steps"])) != ""
     assert (bad["team"], bad["error"].partition(":")[0]) == ("b", "missing_field")
+
+
+@pytest.mark.parametrize("kind", ["csv", "tsv", "xlsx", "parquet"])
+def test_a_table_that_was_written_reads_back_the_same(call, jsonl, tmp_path, kind):
+    answers = ["- Open on Mondays.", "=1+1", "'=quoted'", "'Tis so.", "-5", "'-5", "\n@home"]
+    call("check", jsonl([{"answer": one, "context": [one]} for one in answers]), "-o", tmp_path / f"out.{kind}")
+    assert [(case.answer, case.context) for case in read_cases(tmp_path / f"out.{kind}")] == [
+        (one, [one]) for one in answers
+    ]
+
+
+def test_a_cluster_that_is_refused_leaves_the_output_as_it_was(call, jsonl, tmp_path):
+    (output := tmp_path / "out.jsonl").write_text("Earlier reports.")
+    assert call("check", jsonl(ROWS), "-o", output, "--ray", "no-port").returncode == 2
+    assert output.read_text() == "Earlier reports."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from itertools import chain, islice
 
 from groundwire.checker import Checker
 from groundwire.cli import options
@@ -22,4 +23,5 @@ def results_of(
 
     results = check_on_ray(ray, name, settings, cases, device=running.device, endpoint=runtime.endpoint)
     with closing(results):
-        yield results
+        # A cluster or a model that fails at once must do so before an earlier output is written over.
+        yield chain(list(islice(results, 1)), results)

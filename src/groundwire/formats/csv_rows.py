@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterator
 from copy import copy
+from dataclasses import replace
 from itertools import islice, tee
 
 from groundwire.errors import InputError
@@ -11,6 +12,7 @@ from groundwire.formats.grid import Header, Record, find_header, grid_rows
 from groundwire.formats.recognition import WHOLE
 from groundwire.formats.row import Row
 from groundwire.formats.rules import Rules
+from groundwire.formats.table_files import is_guarded, unguarded
 from groundwire.limits import current_limits
 
 _DELIMITERS = ",\t;|"
@@ -29,7 +31,10 @@ def csv_rows(pieces: Iterator[str], name: str, rules: Rules) -> Iterator[Row]:
     delimiter, header = max(headers.items(), key=lambda pair: (pair[1].fit, -pair[1].index, len(pair[1].names)))
     opening = next((line for line in islice(copy(lines), _OPENING_LINES) if line and delimiter in line), "")
     is_spaced = delimiter != "\t" and header.index == 0 and opening.count(delimiter) == opening.count(f"{delimiter} ")
-    return grid_rows(_records(lines, delimiter, name, is_spaced=is_spaced), header, name, rules)
+    records = _records(lines, delimiter, name, is_spaced=is_spaced)
+    if is_guarded(header.names):
+        records = (replace(record, cells=list(map(unguarded, record.cells))) for record in records)
+    return grid_rows(records, header, name, rules)
 
 
 def _records(lines: Iterator[str | None], delimiter: str, name: str, *, is_spaced: bool = False) -> Iterator[Record]:

@@ -21,7 +21,7 @@ Rows = Callable[[], Iterator[dict[str, Any]]]
 DELIMITERS = {"csv": ",", "tsv": "\t"}
 _PACKAGES = {"xlsx": "xlsxwriter", "parquet": "pyarrow"}
 TABLE_KINDS = (*DELIMITERS, *_PACKAGES)
-_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?")
 _WIDE_CHARACTER = re.compile("[\U00010000-\U0010ffff]")
 _CELL = 32_000
@@ -40,9 +40,23 @@ def csv_line(cells: Iterable[Any], delimiter: str) -> str:
     """A spreadsheet would run a cell that opens like a formula, unless an apostrophe comes first."""
     texts = map(_text, cells)
     line = io.StringIO()
-    safe = [f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text for text in texts]
-    csv.writer(line, delimiter=delimiter).writerow(safe)
+    csv.writer(line, delimiter=delimiter).writerow([f"'{text}" if _needs_guard(text) else text for text in texts])
     return line.getvalue()
+
+
+def _needs_guard(text: str) -> bool:
+    return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)
+
+
+def is_guarded(header: Iterable[str]) -> bool:
+    """Whether `check`, `label` or `generate` wrote a CSV file with these columns."""
+    names = {name.removeprefix("groundwire_") for name in header}
+    return any(own <= names for own in ({"verdict", "checker", "sentences"}, {"labelling"}, {"error", "steps"}))
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that `csv_line` put before it."""
+    return cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else cell
 
 
 def _text(cell: Any) -> str:
