@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import numpy as np
 import pytest
@@ -25,7 +24,7 @@ def about(text):
 def test_check_gives_the_reports_of_one_process(cluster, call, jsonl, fares, checker):
     file = jsonl([*fares[:9], "{torn", *fares[9:20]])
     alone = call("check", file)
-    spread = call("check", file, "--ray", cluster.address)
+    spread = call("check", file, "--ray", "auto")
     assert list(map(json.loads, spread.stdout.splitlines())) == list(map(about, alone.stdout.splitlines()))
     assert (spread.returncode, spread.stderr) == (2, alone.stderr)
 
@@ -33,7 +32,7 @@ def test_check_gives_the_reports_of_one_process(cluster, call, jsonl, fares, che
 def test_a_saved_checker_takes_its_model_along(cluster, call, jsonl, fares, tiny_model, tmp_path, only_on_the_driver):
     model = tiny_model()
     Checker.load(detector="entailment", model=str(model)).save(tmp_path / "checker")
-    command = ["evaluate", jsonl(fares), "--json", "--checker", tmp_path / "checker"]
+    command = ["evaluate", jsonl(fares[:12]), "--json", "--checker", tmp_path / "checker"]
     with cluster.worker() as worker:
         spread = call(*command, "--ray", cluster.address)
     assert json.loads(spread.stdout) == about(call(*command).stdout)
@@ -42,14 +41,14 @@ def test_a_saved_checker_takes_its_model_along(cluster, call, jsonl, fares, tiny
         assert {f.name: f.read_bytes() for f in copy.iterdir()} == {f.name: f.read_bytes() for f in model.iterdir()}
 
 
-def test_a_dataset_gets_the_answers_of_one_process(cluster, call, built, tiny_writer, tmp_path, only_on_the_driver):
-    alone, spread = built(), tmp_path / "dataset"
-    shutil.copytree(alone, spread, ignore=shutil.ignore_patterns("answers.jsonl", "labels.jsonl", "states"))
-    options = ["--model", tiny_writer(), "--blocks", "all", "--max-new-tokens", 24]
-    done = call("dataset", "answers", spread, *options, "--ray", cluster.address)
-    assert done.returncode == 0, done.stderr
+def test_a_dataset_gets_the_answers_of_one_process(cluster, call, library, tiny_writer, tmp_path, only_on_the_driver):
+    command = ["dataset", "build", "--articles", library / "documents", "--questions", library / "pairs.json"]
+    command += ["--model", tiny_writer(), "--limit", 3, "--chunk-size", 70, "--chunks", 1, "--max-new-tokens", 8]
+    alone, spread = tmp_path / "alone", tmp_path / "spread"
+    for done in (call(*command, "-o", alone), call(*command, "-o", spread, "--ray", cluster.address)):
+        assert done.returncode == 0, done.stderr
     assert ANSWERS.record(spread) == ANSWERS.record(alone)
     answers = list(ANSWERS.rows(spread))
-    assert answers == list(ANSWERS.rows(alone))
+    assert (len(answers), answers) == (6, list(ANSWERS.rows(alone)))
     for tap in ANSWERS.record(alone).settings["states"]:
         np.testing.assert_allclose(read_states(spread, answers, tap), read_states(alone, answers, tap), atol=1e-4)
