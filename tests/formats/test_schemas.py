@@ -1,12 +1,13 @@
 import json
 import logging
+import math
 
 import pandas
 import pyarrow
 import pytest
 from pydantic import create_model
 
-from groundwire import Checker, Finding, InputError
+from groundwire import Case, Checker, Finding, InputError
 from groundwire.formats.cases import python_cases, read_cases, read_examples
 from groundwire.formats.meaning import always
 from groundwire.formats.rules import Rules, parsed_columns
@@ -230,3 +231,14 @@ def test_a_context_is_shared_only_where_it_is_the_same():
     rows = [{"answer": A, "context": {"open": value}} for value in (1, 1, True)]
     reports = Checker.load(detector=Reads()).check_many(rows)
     assert [report.sentences[0].reason[-4:] for report in reports] == [": 1.", ": 1.", "yes."]
+
+
+def test_keys_in_another_case_beside_ours_stay_metadata(jsonl):
+    own = {"ID": 7, "Task": {"a": 1}, "Samples": 3, "log_probs": 2, "Group": 1, "GROUP": 2}
+    (case,) = read_cases(jsonl([{"answer": A, "context": C} | own]))
+    assert (case.id, case.metadata) == ("1", own)
+
+
+def test_a_mapping_means_what_its_case_would():
+    fields = {"answer": A, "context": {"limit": math.inf}, "logprobs": [-1.0, -math.inf], "id": "a"}
+    assert list(python_cases([fields], always, Rules())) == [Case(**fields)]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import partial
 from typing import IO, Any
 from uuid import UUID
 
@@ -61,22 +62,30 @@ def python_row(number: int, place: str, given: object, *, from_table: bool) -> R
         return Row(number, place, error=error)
     try:
         # A caller's own metadata may hold any object, and is echoed as it is.
-        value = {key: cell if key == "metadata" and not from_table else as_json(cell) for key, cell in given.items()}
+        value = {
+            key: cell if key == "metadata" and not from_table else as_json(cell, keep_infinity=not from_table)
+            for key, cell in given.items()
+        }
     except RecursionError:
         return Row(number, place, error=too_large("nesting", "the row is nested more than {} levels deep."))
     return Row(number, place, value, from_table=from_table)
 
 
-def as_json(value: Any) -> Any:
+def as_json(value: Any, *, keep_infinity: bool = False) -> Any:
     """In JSON's own types, where it has one. What stands for a missing value is None."""
-    if type(value) in (str, int, bool) or value is None:
+    if (
+        type(value) in (str, int, bool)
+        or value is None
+        or (keep_infinity and isinstance(value, float) and math.isinf(value))
+    ):
         return value
+    again = partial(as_json, keep_infinity=keep_infinity)
     if type(value).__name__ in ("NAType", "NaTType") or (isinstance(value, float) and not math.isfinite(value)):
         return None
     if isinstance(value, Mapping):
-        return {str(key) if type(key) is int else key: as_json(child) for key, child in value.items()}
+        return {str(key) if type(key) is int else key: again(child) for key, child in value.items()}
     if isinstance(value, list | tuple):
-        return [as_json(child) for child in value]
+        return [again(child) for child in value]
     if isinstance(value, datetime) and value.time() == time() and value.tzinfo is None:
         return value.date().isoformat()
     if isinstance(value, date | time | timedelta | Decimal | UUID):
@@ -84,5 +93,5 @@ def as_json(value: Any) -> Any:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if isinstance(value, BaseModel):
-        return as_json(dict(value))
-    return as_json(value.tolist()) if hasattr(value, "tolist") else value
+        return again(dict(value))
+    return again(value.tolist()) if hasattr(value, "tolist") else value

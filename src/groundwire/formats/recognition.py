@@ -134,6 +134,9 @@ def layout_of(paths: Sequence[Path], rules: Rules, *, from_table: bool, without:
         {} if named.keys() & {"label", "supported"} else {schema.label: "label"}
     )
     usual |= {"messages": schema.context} if schema is CHAT else {}
+    if not from_table and schema is OURS and {("answer",), ("context",)} <= set(paths):
+        # Keys that are spelt as ours are meant so, and a `Task` or an `ID` beside them is the user's own.
+        usual = {field: names for field, names in usual.items() if (field,) in paths or field == "label"}
     for field, names in usual.items():
         found = (columns.one(name, field) for name in names.split() if field not in named)
         if path := next((path for path in found if path and path not in fields.values()), None):
