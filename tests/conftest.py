@@ -1,11 +1,15 @@
+import ast
+import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
 from dataclasses import asdict
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -111,6 +115,20 @@ def call(monkeypatch, capsys):
         return SimpleNamespace(returncode=ended.value.code, stdout=stdout, stderr=stderr)
 
     return command
+
+
+@pytest.fixture
+def example():
+    """Runs the one Python block of a page in docs/ that holds `marker`, and gives the names that it leaves."""
+
+    def run(page, marker, swap=("", ""), **names):
+        blocks = re.findall(r"(?s)```python\n(.*?)```", (Path(__file__).parents[1] / "docs" / page).read_text("utf-8"))
+        (code,) = (block.replace(*swap) for block in blocks if marker in block)
+        if awaited := eval(compile(code, page, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names):
+            asyncio.run(awaited)
+        return names
+
+    return run
 
 
 @pytest.fixture(autouse=True)

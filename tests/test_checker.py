@@ -1,7 +1,5 @@
 import json
-import re
 from itertools import count, islice
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -70,13 +68,6 @@ def test_a_status_does_not_depend_on_later_sentences(checker, case):
     whole = checker.check(case).sentences
     for kept, last in enumerate(whole[:-1], 1):
         assert_alike(checker.check(case.answer[: last.end], case.context, case.question).sentences, whole[:kept])
-
-
-def test_the_readmes_example_prints_what_it_says(capsys):
-    readme = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
-    code, printed = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", readme, re.DOTALL).groups()
-    exec(code, {})
-    assert capsys.readouterr().out == printed
 
 
 def test_check_many_is_lazy_and_numbers_its_cases(checker):

@@ -138,6 +138,12 @@ def test_a_reader_learns_from_labelled_rows_and_gates_another_model(
     assert "probe" in next(steps).sentence.scores
 
 
+def test_the_manuals_example_prints_what_the_probe_passes(probe, example, capsys):
+    names = example("generation.md", "groundwire.generate", swap=('"probe"', repr(str(probe))))
+    assert capsys.readouterr().out.endswith(names["step"].text)
+    assert "probe" in names["step"].sentence.scores
+
+
 def test_a_probe_refuses_what_it_was_not_trained_for(probe, tiny_writer, tmp_path):
     with pytest.raises(InputError, match=f"trained for {tiny_writer()}, not for {SMOL}"):
         Checker.load(probe, model=SMOL)

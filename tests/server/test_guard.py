@@ -181,6 +181,13 @@ def test_tool_calls_pass(guard, stream, on_flag):
     assert got.text == {"annotate": "It is Fake.", "block": FALLBACK}.get(on_flag, "")
 
 
+def test_the_manuals_example(guard, model, checker, example, capsys):
+    url = str(guard("drop", checker=checker).client.base_url)
+    model.script = lambda _: "Tours cost 6 pounds. Children go free."
+    example("guard.md", "OpenAI(", swap=("http://127.0.0.1:8000", url))
+    assert capsys.readouterr().out == "Tours cost 6 pounds. hallucinated\n"
+
+
 def test_the_official_client_reads_several_choices_and_usage(guard, model):
     texts, usage = ["It turns. It is big.", MIXED], {"prompt_tokens": 1, "completion_tokens": 2, "total_tokens": 3}
     client = openai.OpenAI(base_url=f"{guard('block').client.base_url}/v1", api_key="x", max_retries=0)
