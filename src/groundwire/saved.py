@@ -20,7 +20,7 @@ from groundwire.errors import InputError, SetupError
 from groundwire.settings import Member, Settings, Thresholds
 from groundwire.types import AnswerUnit
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 PRESETS = Path(__file__).parent / "presets"
 _SETTINGS = "checker.json"
 _HEADS_FILE = re.compile(r"heads-[0-9a-f]{12}\.safetensors")
@@ -89,11 +89,12 @@ def _encoded(settings: Settings) -> tuple[_File, _Parts]:
     first = entries[0]
     is_plain = first["name"] == first["kind"] in ("verifier", "entailment") and first.get("directions") != "both"
     is_alone = len(entries) == 1 and not (settings.ensemble or first["tasks"])
-    if is_plain and is_alone and settings.unit == "sentence" and not first["model"].startswith("./"):
+    is_adapted = any("kept_layers" in entry.get("heads", ()) for entry in entries)
+    if is_plain and is_alone and not is_adapted and settings.unit == "sentence" and not first["model"].startswith("./"):
         entries = [{key: first.get(key) for key in ("kind", "model", "revision", "heads")}]
         own = {"format_version": 1, "training_contexts": _in_a_line(settings.training_contexts)}
     else:
-        version = 3 if any(entry["kind"] == "probe" for entry in entries) else 2
+        version = 4 if is_adapted else 3 if any(entry["kind"] == "probe" for entry in entries) else 2
         own = {"format_version": version, "training_contexts": _in_a_line(settings.calibration_contexts)}
         own |= {"unit": settings.unit, "ensemble": settings.ensemble}
     return _File.model_validate({**common, **own, "detectors": entries}), parts

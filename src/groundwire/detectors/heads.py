@@ -7,9 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from groundwire.detectors.features import WORD_FEATURES, Features
+from groundwire.models.adapter import Adapter
 from groundwire.models.backend import Floats
 
 TALK_KINDS = ("claim", "refusal", "courtesy", "label")
+_CHANGE = "adapter."
 _UNCITED, _UNCITED_NUMBER = (WORD_FEATURES.index(name) - len(WORD_FEATURES) for name in ("uncited", "uncited_number"))
 WORD_SIGNALS = (
     "word_probe",
@@ -72,18 +74,28 @@ class Heads:
     word_risk: Floats
     talk: Floats
     """One column for each of TALK_KINDS."""
+    adapter: Adapter | None = None
+    """The changes to the model whose states they read."""
 
     @classmethod
-    def of(cls, description: dict[str, Any], tensors: dict[str, Floats]) -> Self:
+    def of(cls, description: dict[str, Any], tensors: dict[str, Any]) -> Self:
         if tuple(description["word_signals"]) != WORD_SIGNALS:
             raise ValueError("its word signals are not the verifier's")
-        return cls(tuple(description["layers"]), tuple(description["sentence_signals"]), **tensors)
+        changes = {name.removeprefix(_CHANGE): tensors.pop(name) for name in [*tensors] if name.startswith(_CHANGE)}
+        return cls(
+            tuple(description["layers"]),
+            tuple(description["sentence_signals"]),
+            **tensors,
+            adapter=Adapter(tuple(description["kept_layers"]), changes) if changes else None,
+        )
 
     def description(self) -> dict[str, Any]:
-        return {"layers": [*self.layers], "sentence_signals": [*self.signal_names], "word_signals": [*WORD_SIGNALS]}
+        plain = {"layers": [*self.layers], "sentence_signals": [*self.signal_names], "word_signals": [*WORD_SIGNALS]}
+        return {"kept_layers": [*self.adapter.kept_layers], **plain} if self.adapter else plain
 
-    def tensors(self) -> dict[str, Floats]:
-        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+    def tensors(self) -> dict[str, Any]:
+        changes = {_CHANGE + name: value for name, value in self.adapter.changes.items()} if self.adapter else {}
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)} | changes
 
     def risks(self, features: Features) -> tuple[float, Floats]:
         """The sentence's risk, and each word's given that the sentence is flagged."""

@@ -10,6 +10,7 @@ from groundwire.detectors.features import Features, features
 from groundwire.detectors.heads import Heads
 from groundwire.detectors.pairing import Judged, judge
 from groundwire.models.entailment import PairReader
+from groundwire.models.hub import AdaptedModel, ModelRef
 from groundwire.models.pool import Runtime
 from groundwire.text.claims import Claim
 from groundwire.text.talk import Talk, clauses
@@ -26,8 +27,14 @@ class VerifierSettings(ModelSettings):
 
     heads: InstanceOf[Heads]
 
+    @property
+    def adapted(self) -> ModelRef:
+        """The model as the heads read it."""
+        adapter = self.heads.adapter
+        return AdaptedModel(self.model, self.revision, adapter=adapter) if adapter else self.ref
+
     def load(self, runtime: Runtime) -> "Verifier":
-        return Verifier(runtime.entailment(self.ref), self.heads)
+        return Verifier(runtime.entailment(self.adapted), self.heads)
 
 
 @dataclass(frozen=True)

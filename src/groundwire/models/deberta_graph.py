@@ -4,7 +4,6 @@ The graph takes word embeddings, not ids: the table is half of the checkpoint, a
 """
 
 import math
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,7 +12,8 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-Weights = Callable[[str], NDArray[np.float32]]
+from groundwire.models.adapter import Weights
+
 _END = 2**62
 
 

@@ -63,8 +63,11 @@ class EntailmentModel:
     def depth(self) -> int:
         return int(self._backend.config.get("num_hidden_layers") or self._backend.config["encoder_layers"])
 
+    def length(self, pair: Pair) -> int:
+        return len(self._tokenizer.encode(*pair))
+
     def fits(self, pair: Pair) -> bool:
-        return len(self._tokenizer.encode(*pair)) <= self._backend.max_tokens
+        return self.length(pair) <= self._backend.max_tokens
 
     def read(self, pairs: Sequence[Pair], layers: Sequence[int] = ()) -> list[Reading]:
         """Read each distinct pair once, in batches of like length. Every pair must fit: none is cut."""

@@ -12,7 +12,8 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from groundwire.errors import SetupError
-from groundwire.models.hub import ModelRef, fetch
+from groundwire.models.backend import Floats
+from groundwire.models.hub import AdaptedModel, ModelRef, fetch
 
 _GRAPH_VERSION = 1
 _MANIFEST = "manifest.json"
@@ -27,6 +28,7 @@ def model_key(model: ModelRef) -> str:
     """A name for a pinned model that changes whenever its files do."""
     files = sorted(Path(model.name).glob("*.*")) if model.is_folder else []
     identity = [model.name, model.revision, [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files]]
+    identity += [model.adapter.digest] if isinstance(model, AdaptedModel) else []
     return f"{Path(model.name).name}-{hashlib.sha256(repr(identity).encode()).hexdigest()[:12]}"
 
 
@@ -103,7 +105,15 @@ def _build(model: ModelRef, folder: Path) -> None:
             raise SetupError("wrong_model", f"{model.name} has no classifier, so it is not an entailment model.")
         table = tensors.get_tensor("deberta.embeddings.word_embeddings.weight")
         np.save(folder / "embeddings.npy", table if table.dtype == np.float16 else table.astype(np.float32))
-        write_graph(folder / "model.onnx", config, lambda name: tensors.get_tensor(name).astype(np.float32))
+
+        def weights(name: str) -> Floats:
+            return np.asarray(tensors.get_tensor(name), np.float32)
+
+        write_graph(
+            folder / "model.onnx",
+            config,
+            model.adapter.weights(weights) if isinstance(model, AdaptedModel) else weights,
+        )
     for file in folder.iterdir():
         with file.open("r+b") as written:
             os.fsync(written.fileno())
@@ -114,7 +124,8 @@ def _build(model: ModelRef, folder: Path) -> None:
 def read_config(model: ModelRef) -> dict[str, Any]:
     folder = graph_folder(model)
     path = folder / "config.json" if is_whole(folder) else checked_file(model, "config.json")
-    return dict(json.loads(path.read_bytes()))
+    config = dict(json.loads(path.read_bytes()))
+    return model.adapter.config(config) if isinstance(model, AdaptedModel) else config
 
 
 def checked_file(model: ModelRef, filename: str) -> Path:

@@ -1,10 +1,11 @@
 """Find a model's files: in a folder, in the hub's cache, or by download."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from groundwire.errors import SetupError
+from groundwire.models.adapter import Adapter
 
 Quantisation = Literal["none", "nf4", "float8", "int8", "int4"]
 
@@ -23,6 +24,13 @@ class ModelRef:
     def is_named(self, name: str) -> bool:
         """For a pinned model."""
         return self.name in (name, str(Path(name).resolve()))
+
+
+@dataclass(frozen=True)
+class AdaptedModel(ModelRef):
+    """A pinned DeBERTa checkpoint, and the changes that are merged into it as it loads."""
+
+    adapter: Adapter = field(kw_only=True)
 
 
 DEFAULT_MODEL = ModelRef("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb")

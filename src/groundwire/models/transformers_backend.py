@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from groundwire.models.adapter import Adapter
 from groundwire.models.backend import Batch, Outputs
-from groundwire.models.hub import ModelRef
+from groundwire.models.hub import AdaptedModel, ModelRef
 from groundwire.models.torch_loading import (
     available_device,
     batch_tokens,
@@ -26,6 +27,8 @@ class TransformersBackend:
         tokenizer = load_tokenizer(model)
         # Checkpoints stored in half precision would otherwise load so, which is slow and inexact on a CPU.
         network = pretrained(transformers.AutoModelForSequenceClassification, model, dtype=torch.float32)
+        if isinstance(model, AdaptedModel):
+            _merge(model.adapter, network)
         self.tokenizer = plain_tokenizer(tokenizer)
         self._network = network.to(self._device).eval()
         self.config: dict[str, Any] = network.config.to_dict()
@@ -45,3 +48,12 @@ class TransformersBackend:
             states = result.hidden_states
             summary = states[-1][:, 0]
         return Outputs(result.logits.cpu().numpy(), summary.cpu().numpy(), [states[n].cpu().numpy() for n in layers])
+
+
+def _merge(adapter: Adapter, network: Any) -> None:
+    originals = network.state_dict()
+    changed = adapter.weights(lambda name: originals[name].numpy())
+    encoder = network.deberta.encoder
+    encoder.layer = torch.nn.ModuleList(encoder.layer[index] for index in adapter.kept_layers)
+    network.config.num_hidden_layers = len(adapter.kept_layers)
+    network.load_state_dict({name: torch.from_numpy(changed(name)) for name in network.state_dict()}, assign=True)

@@ -1,10 +1,11 @@
 """Fit a verifier: read the rows, fit the heads, and record what they were fitted on."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from groundwire.detectors.verifier import VerifierSettings
 from groundwire.errors import InputError
-from groundwire.models.hub import ModelRef
+from groundwire.models.hub import AdaptedModel, ModelRef
 from groundwire.models.pool import entailment_model
 from groundwire.models.reading_cache import CachedReader
 from groundwire.settings import Member, Settings
@@ -15,8 +16,10 @@ from groundwire.training.talk_head import fit_talk, talk_states
 from groundwire.types import Example
 
 
-def probed_layers(depth: int) -> tuple[int, int]:
-    """Two thirds and five sixths of the way up: 8 and 10 of 12."""
+def probed_layers(depth: int, *, tuned: bool = False) -> tuple[int, int]:
+    """Two thirds and five sixths of the way up: 8 and 10 of 12. A tuned model's states are best near its top."""
+    if tuned:
+        return max(1, depth - 3), depth - 1
     return max(1, depth * 2 // 3), max(1, depth * 5 // 6)
 
 
@@ -28,15 +31,17 @@ def train_verifier(
     advance: Callable[[int], None],
 ) -> Settings:
     """`base` is a verifier on the same model to start from."""
-    network = entailment_model(model, device)
-    reader = CachedReader(network, model)
-    base_heads = base.detector.heads if base and isinstance(base.detector, VerifierSettings) else None
-    layers = base_heads.layers if base_heads else probed_layers(network.depth)
+    start = base.detector if base and isinstance(base.detector, VerifierSettings) else None
+    base_heads, adapted = (start.heads, start.adapted) if start else (None, model)
+    adapter = adapted.adapter if isinstance(adapted, AdaptedModel) else None
+    network = entailment_model(adapted, device)
+    reader = CachedReader(network, adapted)
+    layers = base_heads.layers if base_heads else probed_layers(network.depth, tuned=adapter is not None)
     rows = list(answer_rows(examples, reader, layers, advance))
     if len({claim.label >= 0.5 for row in rows for claim in row.claims if claim.label is not None}) < 2:
         raise InputError("too_few_labels", "The rows need English claims with sources, both hallucinated and faithful.")
     talk = base_heads.talk if base_heads else fit_talk(talk_states(reader, layers), rows)
     heads, thresholds = fit_heads(rows, layers, talk, base_heads)
     seen = contexts_of(examples) | (base.training_contexts if base else frozenset())
-    detector = VerifierSettings(model=model.name, revision=model.revision, heads=heads)
+    detector = VerifierSettings(model=model.name, revision=model.revision, heads=replace(heads, adapter=adapter))
     return Settings((Member("verifier", detector, training_contexts=seen),), thresholds)
