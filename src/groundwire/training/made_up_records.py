@@ -1,6 +1,6 @@
 """Made-up records and tables with claims about them, so that the heads know true from false from null in any domain."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
 from groundwire.training.written import marked_example
@@ -31,16 +31,28 @@ _DOMAINS = {
 }
 _NAMES = ["Aster", "Brava", "Corvo", "Delmar", "Ebon", "Fenn", "Gale", "Hollis", "Iver", "Juno", "Kiln", "Lumo"]
 _HAS = ["{} has {}.", "{} offers {}.", "{} comes with {}.", "At {}, you get {}."]
+_Maker = Callable[[Random, str], tuple[str, object]]
+_DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+_OPEN = ["{} is open {}.", "You can visit {} {}.", "{} operates {}.", "The opening times of {} are {}."]
 _LACKS = ["{} has no {}.", "{} does not offer {}.", "{} lacks {}."]
 
 
 def record_rows(count: int) -> Iterator[Example]:
-    random = Random(0)
+    """Claims on one field or cell."""
+    return _rows("records", count, Random(0), [_table_claim, _record_claim, _record_claim, _record_claim])
+
+
+def varied_record_rows(count: int) -> Iterator[Example]:
+    """Other records than those, and also claims that span several fields."""
+    makers = [_table_claim, _record_claim, _list_claim, _record_claim, _week_claim]
+    return _rows("varied-records", count, Random(1), makers)
+
+
+def _rows(name: str, count: int, random: Random, makers: Sequence[_Maker]) -> Iterator[Example]:
     for number in range(count):
         kind = random.choice(list(_DOMAINS))
-        make = _table_claim if number % 4 == 0 else _record_claim
-        answer, context = make(random, kind)
-        yield marked_example(answer, [context], task="records", group=f"records-{number}")
+        answer, context = makers[number % len(makers)](random, kind)
+        yield marked_example(answer, [context], task="records", group=f"{name}-{number}")
 
 
 def _record_claim(random: Random, kind: str) -> tuple[str, object]:
@@ -61,6 +73,51 @@ def _record_claim(random: Random, kind: str) -> tuple[str, object]:
     if said and choice > 0.8:
         return f"{name} {wording.format(values[key])} and has {phrase}.", record
     return random.choice(_HAS if said else _LACKS).format(name, phrase), record
+
+
+def _list_claim(random: Random, kind: str) -> tuple[str, object]:
+    """Several features in one sentence, of which at most one is false or unknown."""
+    name, features = f"{random.choice(_NAMES)} {kind}", random.sample(_DOMAINS[kind][0], 5)
+    has = random.randint(2, 4)
+    flags: dict[str, bool | None] = {feature: index < has for index, feature in enumerate(features)}
+    said, lacked = features[:has], features[has : has + random.randint(0, 1)]
+    if random.random() < 0.5:
+        wrong = random.choice(said + lacked)
+        flags[wrong] = random.choice([not flags[wrong], None])
+        said, lacked = ([f"{{{one}}}" if one == wrong else one for one in part] for part in (said, lacked))
+    claim = random.choice(_HAS).format(name, f"{', '.join(said[:-1])} and {said[-1]}")
+    fields = {feature.replace(" ", "_"): flags[feature] for feature in sorted(features)}
+    return claim[:-1] + "".join(f", but no {one}" for one in lacked) + ".", {"name": name, "features": fields}
+
+
+def _week_claim(random: Random, kind: str) -> tuple[str, object]:
+    """Times for a range of days, which hold only if they hold on each."""
+    name, days = f"{random.choice(_NAMES)} {kind}", _DAYS[random.randint(0, 1) : random.randint(5, 7)]
+    change = random.randint(3, len(days))
+    opens, closes = random.randint(6, 11), random.randint(15, 21)
+    later = (opens, closes + random.choice([-2, -1, 1, 2])) if random.random() < 0.6 else (opens + 1, closes)
+    week = {day: (opens, closes) if index < change else later for index, day in enumerate(days)}
+    parts = [(part, week[part[0]]) for part in (days[:change], days[change:]) if part]
+    fault = random.choice(["", "", "", "time", "days", "days"])
+    if fault == "time":
+        index, shift = random.randrange(len(parts)), random.choice([-2, -1, 1, 2])
+        parts[index] = (parts[index][0], (parts[index][1][0], parts[index][1][1] + shift))
+    elif fault == "days":
+        parts = [(random.choice([days, _DAYS]), (opens, closes))]
+    stated = []
+    for part, times in parts:
+        every_day = part == _DAYS and random.random() < 0.5
+        when = "every day" if every_day else f"on {part[0]}" if len(part) == 1 else f"{part[0]} to {part[-1]}"
+        hours = f"from {_clock(times[0])} to {_clock(times[1])}"
+        holds = [week.get(day) == times for day in part]
+        when, hours = (when, hours) if all(holds) else (f"{{{when}}}", hours) if any(holds) else (when, f"{{{hours}}}")
+        stated.append(f"{when} {hours}" if opens % 2 else f"{hours} {when}")
+    record = {"name": name, "open": {day: f"{start:02}:00-{end}:00" for day, (start, end) in week.items()}}
+    return random.choice(_OPEN).format(name, ", and ".join(stated)), record
+
+
+def _clock(hour: int) -> str:
+    return f"{(hour - 1) % 12 + 1} {'am' if hour < 12 else 'pm'}"
 
 
 def _table_claim(random: Random, kind: str) -> tuple[str, object]:

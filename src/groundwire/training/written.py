@@ -1,15 +1,21 @@
-"""Read the model-written rows that ship beside this file."""
+"""Read files of model-written and model-labelled rows.
+
+In a file of answers, "=" opens a context, "?" sets a question for the lines after it, "+" is a supported answer,
+and "-" is a hallucinated one with its wrong words between braces.
+"""
 
 import re
-from collections.abc import Iterator
-from importlib.resources import files
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from groundwire.types import Case, Example
 
+_HERE = Path(__file__).parent
 
-def _lines(name: str) -> list[str]:
-    text = (files("groundwire.training") / name).read_text(encoding="utf-8")
-    return [line for line in text.splitlines() if not line.startswith("#")]
+
+def _lines(*paths: Path) -> list[str]:
+    lines = (line for path in paths for line in path.read_text(encoding="utf-8").splitlines())
+    return [line for line in lines if line and not line.startswith("#")]
 
 
 def marked_example(marked: str, context: object, *, task: str, group: str, question: str | None = None) -> Example:
@@ -20,9 +26,9 @@ def marked_example(marked: str, context: object, *, task: str, group: str, quest
     return Example(case=case, label=bool(spans), spans=spans, group=group)
 
 
-def written_rows() -> Iterator[Example]:
+def written_rows(paths: Sequence[Path] = (_HERE / "written_rows.txt",)) -> Iterator[Example]:
     context, question = "", None
-    for line in _lines("written_rows.txt"):
+    for line in _lines(*paths):
         if line[0] == "=":
             context, question = line[2:], None
         elif line[0] == "?":
@@ -31,10 +37,10 @@ def written_rows() -> Iterator[Example]:
             yield marked_example(line[2:], context, task="written", group=context, question=question)
 
 
-def written_talk() -> Iterator[tuple[str, str]]:
+def written_talk(path: Path = _HERE / "written_talk.txt") -> Iterator[tuple[str, str]]:
     """Sentences, each with its kind."""
     kind = ""
-    for line in _lines("written_talk.txt"):
+    for line in _lines(path):
         if line[0] == "[":
             kind = line.strip("[]")
         else:
