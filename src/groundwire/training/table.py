@@ -40,7 +40,7 @@ def answer_rows(
 ) -> Iterator[AnswerRow]:
     for start in range(0, len(examples), _CHUNK):
         chunk = examples[start : start + _CHUNK]
-        claims = [_claims(example) for example in chunk]
+        claims = [claims_of(example) for example in chunk]
         judged = iter(judge([claim for group in claims for claim in group], reader, layers))
         for example, group in zip(chunk, claims, strict=True):
             read = [item for item in (next(judged) for _ in group) if isinstance(item, Judged)]
@@ -48,7 +48,7 @@ def answer_rows(
         advance(len(chunk))
 
 
-def _claims(example: Example) -> list[Claim]:
+def claims_of(example: Example) -> list[Claim]:
     context = Context(example.case.sources())
     return [claim for statement in statements(example.case, context) for claim in statement.claims if context.units]
 

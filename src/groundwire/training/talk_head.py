@@ -1,6 +1,6 @@
 """Fit the head that tells refusals, courtesies and headings from claims."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 
 import numpy as np
@@ -21,15 +21,19 @@ from groundwire.types import Case
 _CLAIMS = 4000
 
 
-def talk_states(reader: PairReader, layers: Sequence[int]) -> list[tuple[Floats, str]]:
-    """The written sentences' states, each beside two contexts and beside none, so that the context does not matter."""
+def written_claims(talk: Iterable[tuple[str, str]]) -> list[tuple[Claim, str]]:
+    """The written sentences with their kinds, beside two contexts and beside none, so that those tell nothing."""
     random = Random(0)
     contexts = sorted({str(example.group) for example in written_rows()})
-    labelled = [
+    return [
         (Claim(Case(text, sources), Context(sources), Wording.of(text, 0, len(text))), kind)
-        for text, kind in written_talk()
+        for text, kind in talk
         for sources in ([random.choice(contexts)], [" ".join(random.sample(contexts, 2))], [])
     ]
+
+
+def talk_states(reader: PairReader, layers: Sequence[int]) -> list[tuple[Floats, str]]:
+    labelled = written_claims(written_talk())
     judged = judge([claim for claim, _ in labelled], reader, layers)
     kinds = (kind for _, kind in labelled)
     return [(features(item).states, kind) for item, kind in zip(judged, kinds, strict=True) if isinstance(item, Judged)]

@@ -1,0 +1,1 @@
+"""Tune the entailment model itself, with low-rank adapters. This makes the `fast` preset."""

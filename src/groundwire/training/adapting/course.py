@@ -1,0 +1,70 @@
+"""From a recipe and labelled rows to an adapter."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+import torch
+from scipy.special import softmax
+
+from groundwire.models.adapter import Adapter
+from groundwire.models.backend import Floats
+from groundwire.models.entailment import Pair
+from groundwire.models.hub import ModelRef
+from groundwire.models.pool import entailment_model
+from groundwire.models.reading_cache import CachedReader
+from groundwire.models.torch_loading import available_device
+from groundwire.training.adapting.lessons import Lesson, LessonMaker
+from groundwire.training.adapting.loop import learn
+from groundwire.training.adapting.network import Network
+from groundwire.types import Example
+
+_KIND_LESSONS = 2_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    model: ModelRef
+    kept_layers: Sequence[int]
+    frozen_layers: int
+    rank: int
+    rate: float
+
+
+# Even untuned, this checkpoint does no worse without its second and third layers.
+FAST = Recipe(
+    ModelRef("cross-encoder/nli-deberta-v3-xsmall", "a150876415327c80daeff35ca6f68f5ed8cf5c24"),
+    kept_layers=(0, *range(3, 12)),
+    frozen_layers=2,
+    rank=16,
+    rate=1e-3,
+)
+
+
+def lessons_of(model: ModelRef, examples: Iterable[Example]) -> list[Lesson]:
+    """A pair that comes twice is learnt once."""
+    maker = LessonMaker(model)
+    lessons = [*maker.of_talk(), *(lesson for example in examples for lesson in maker.of_example(example))]
+    return list({lesson.pair: lesson for lesson in lessons}.values())
+
+
+def tuned_adapter(
+    recipe: Recipe,
+    lessons: Sequence[Lesson],
+    checkpoint: Path,
+    device: str,
+    progress: Callable[[int, int, float], None],
+) -> Adapter:
+    torch.manual_seed(0)
+    network = Network(recipe.model, recipe.kept_layers, recipe.frozen_layers, recipe.rank).to(available_device(device))
+    learn(network, lessons, _kinds(recipe.model, lessons, device), recipe.rate, checkpoint, progress)
+    return network.adapter()
+
+
+def _kinds(model: ModelRef, lessons: Sequence[Lesson], device: str) -> dict[Pair, Floats]:
+    """The labels do not tell a contradiction from a gap, so that is kept as the untuned model has it."""
+    wrong = [lesson.pair for lesson in lessons if lesson.label == 1]
+    pairs = Random(0).sample(wrong, min(_KIND_LESSONS, len(wrong)))
+    readings = CachedReader(entailment_model(model, device), model).read(pairs)
+    return {pair: softmax(reading.logits[1:]) for pair, reading in zip(pairs, readings, strict=True)}

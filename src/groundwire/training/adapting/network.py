@@ -1,0 +1,168 @@
+"""A DeBERTa-v3 classifier with trainable low-rank additions, and heads for words and for small talk.
+
+transformers' own projects all 512 positions in each layer, which for short pairs costs as much as the text does.
+Here positions are sliced and read as the ONNX graph does it.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from torch import Tensor, nn
+from torch.nn import functional
+
+from groundwire.detectors.heads import TALK_KINDS
+from groundwire.models.adapter import Adapter, Weights
+from groundwire.models.entailment import label_order
+from groundwire.models.graph_cache import checked_file, read_config
+from groundwire.models.hub import ModelRef
+from groundwire.models.positions import position_rows
+from groundwire.training.verifier import probed_layers
+
+
+class Heard(NamedTuple):
+    logits: Tensor
+    """Entailment, neutral and contradiction."""
+    talk: Tensor
+    tokens: Tensor
+
+
+class _Part(nn.Module):
+    """A frozen weight and bias of the checkpoint, and what is added to them."""
+
+    weight: Tensor
+    bias: Tensor
+
+    def __init__(self, weights: Weights, name: str) -> None:
+        super().__init__()
+        self.name = name
+        for kind in ("weight", "bias"):
+            self.register_buffer(kind, torch.tensor(weights(f"{name}.{kind}")).float(), persistent=False)
+        self.added_bias = nn.Parameter(torch.zeros_like(self.bias))
+
+
+class _Linear(_Part):
+    def __init__(self, weights: Weights, name: str, rank: int) -> None:
+        super().__init__(weights, name)
+        rows, columns = self.weight.shape
+        self.up = nn.Parameter(torch.zeros(rows, rank))
+        self.down = nn.Parameter(torch.randn(rank, columns) / math.sqrt(columns))
+
+    def forward(self, x: Tensor) -> Tensor:
+        rows = x.flatten(0, -2)
+        plain = functional.linear(rows, self.weight, self.bias + self.added_bias)
+        changed = plain.addmm_(rows @ self.down.T, self.up.T) if self.up.requires_grad else plain
+        return changed.unflatten(0, x.shape[:-1])
+
+    def changes(self) -> dict[str, Tensor]:
+        return {"weight.up": self.up, "weight.down": self.down, "bias": self.added_bias}
+
+
+class _Norm(_Part):
+    def __init__(self, weights: Weights, name: str, epsilon: float) -> None:
+        super().__init__(weights, name)
+        self.epsilon, self.added_weight = epsilon, nn.Parameter(torch.zeros_like(self.weight))
+
+    def forward(self, x: Tensor) -> Tensor:
+        weight, bias = self.weight + self.added_weight, self.bias + self.added_bias
+        return functional.layer_norm(x, x.shape[-1:], weight, bias, self.epsilon)
+
+    def changes(self) -> dict[str, Tensor]:
+        return {"weight": self.added_weight, "bias": self.added_bias}
+
+
+class _Layer(nn.Module):
+    def __init__(self, weights: Weights, name: str, rank: int, heads: int, epsilon: float) -> None:
+        super().__init__()
+        self.heads = heads
+        self.query, self.key, self.value = (
+            _Linear(weights, f"{name}.attention.self.{part}_proj", rank) for part in ("query", "key", "value")
+        )
+        self.mixed, self.wide, self.narrow = (
+            _Linear(weights, f"{name}.{part}.dense", rank) for part in ("attention.output", "intermediate", "output")
+        )
+        self.mixed_norm, self.narrow_norm = (
+            _Norm(weights, f"{name}.{part}.LayerNorm", epsilon) for part in ("attention.output", "output")
+        )
+
+    def forward(self, x: Tensor, positions: Tensor, padding: Tensor, wanted: slice) -> Tensor:
+        """Gives the new states of the `wanted` tokens."""
+
+        def by_head(rows: Tensor) -> Tensor:
+            return rows.unflatten(-1, (self.heads, -1)).movedim(-2, 0).contiguous()
+
+        def on_positions(rows: Tensor, vectors: Tensor) -> Tensor:
+            return _skewed((rows.flatten(1, 2) @ by_head(vectors).mT).unflatten(1, x.shape[:2]))
+
+        scale = 1 / math.sqrt(3 * x.shape[-1] / self.heads)
+        query, key, value = by_head(self.query(x) * scale), by_head(self.key(x)), by_head(self.value(x))
+        scores = query @ key.mT + on_positions(query, self.key(positions[1:].flip(0)))
+        scores = scores + on_positions(key, self.query(positions[:-1]) * scale).mT + padding
+        mixed = (scores[:, :, wanted].softmax(-1) @ value).movedim(0, -2).flatten(-2)
+        x = self.mixed_norm(x[:, wanted] + self.mixed(mixed))
+        states: Tensor = self.narrow_norm(x + self.narrow(functional.gelu(self.wide(x))))
+        return states
+
+
+class Network(nn.Module):
+    table: Tensor
+    positions: Tensor
+
+    def __init__(self, model: ModelRef, kept_layers: Sequence[int], frozen_layers: int, rank: int) -> None:
+        """Of the kept layers, the lowest `frozen_layers` stay as they are, which saves their backward pass."""
+        super().__init__()
+        config, self.kept_layers = read_config(model), tuple(kept_layers)
+        self.order = list(label_order(model.name, config["id2label"]))
+        self.probed_layers = probed_layers(len(kept_layers), tuned=True)
+        epsilon, longest = config.get("layer_norm_eps", 1e-7), config["max_position_embeddings"]
+        with safe_open(checked_file(model, "model.safetensors"), "np") as tensors:
+            weights = Adapter(self.kept_layers, {}).weights(tensors.get_tensor)
+            self.first_norm = _Norm(weights, "deberta.embeddings.LayerNorm", epsilon).requires_grad_(False)
+            self.layers = nn.ModuleList(
+                _Layer(weights, f"deberta.encoder.layer.{index}", rank, config["num_attention_heads"], epsilon)
+                for index in range(len(kept_layers))
+            )
+            self.pooler, self.classifier = (_Linear(weights, name, rank) for name in ("pooler.dense", "classifier"))
+            table, relative = (
+                torch.tensor(weights(f"deberta.{name}_embeddings.weight")).float()
+                for name in ("embeddings.word", "encoder.rel")
+            )
+            relative = _Norm(weights, "deberta.encoder.LayerNorm", epsilon)(relative).detach()
+        self.layers[:frozen_layers].requires_grad_(False)
+        self.register_buffer("table", table, persistent=False)
+        rows = torch.from_numpy(position_rows(np.arange(-longest, longest + 1), config))
+        self.register_buffer("positions", relative[rows], persistent=False)
+        self.talk = nn.Linear(config["hidden_size"], len(TALK_KINDS))
+        self.words = nn.Linear(config["hidden_size"] * len(self.probed_layers), 1)
+        for head in (self.talk, self.words):
+            nn.init.zeros_(head.weight)
+
+    def adapter(self) -> Adapter:
+        changes = {
+            f"{part.name}.{kind}": change.detach().half().cpu().numpy()
+            for part in self.modules()
+            if isinstance(part, _Linear | _Norm) and part.added_bias.requires_grad
+            for kind, change in part.changes().items()
+        }
+        return Adapter(self.kept_layers, changes)
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Heard:
+        length, middle = ids.shape[1], len(self.positions) // 2
+        positions = self.positions[middle - length : middle + length + 1]
+        padding = torch.where(mask, 0.0, -1e4)[:, None, :]
+        states = [self.first_norm(self.table[ids])]
+        for layer in self.layers:
+            states.append(layer(states[-1], positions, padding, slice(1 if layer is self.layers[-1] else None)))
+        summary = states[-1][:, 0]
+        logits = self.classifier(functional.gelu(self.pooler(summary)))
+        tokens = self.words(torch.cat([states[index] for index in self.probed_layers], dim=2))[..., 0]
+        return Heard(logits[:, self.order], self.talk(summary), tokens)
+
+
+def _skewed(scores: Tensor) -> Tensor:
+    """From [.., row, 2 * length] to [.., row, length], where out[i, j] = in[i, length + j - i]."""
+    length = scores.shape[-2]
+    return scores.flatten(-2)[..., length:].unflatten(-1, (length, -1))[..., :length]

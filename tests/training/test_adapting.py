@@ -1,0 +1,133 @@
+"""Tuning with adapters, on a tiny random model."""
+
+import re
+
+import numpy as np
+import pytest
+import torch
+
+from groundwire import InputError, saved
+from groundwire.models.entailment import EntailmentModel
+from groundwire.models.hub import AdaptedModel, ModelRef
+from groundwire.models.onnx_backend import OnnxBackend
+from groundwire.models.pool import entailment_model
+from groundwire.models.transformers_backend import TransformersBackend
+from groundwire.training.adapting import loop
+from groundwire.training.adapting.course import Recipe, tuned_adapter
+from groundwire.training.adapting.lessons import UNKNOWN, LessonMaker
+from groundwire.training.adapting.network import Network
+from groundwire.training.made_up_records import varied_record_rows
+from groundwire.training.verifier import train_verifier
+from groundwire.training.written import marked_example, written_rows, written_talk
+
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA"))]
+ROWS = list(written_rows())[:60]
+
+
+@pytest.fixture(scope="module")
+def model(tiny_model):
+    return ModelRef(str(tiny_model()))
+
+
+def lessons_of(model, *examples):
+    maker = LessonMaker(model)
+    return [lesson for example in examples for lesson in maker.of_example(example)]
+
+
+def mill(marked):
+    return marked_example(marked, "The mill is old. Its wheel turns nine times.", task="t", group="g")
+
+
+def tuned(model, checkpoint, rows=ROWS, device="cpu", progress=lambda *_: None):
+    recipe = Recipe(model, (0, 1, 2), frozen_layers=1, rank=4, rate=1e-2)
+    return tuned_adapter(recipe, lessons_of(model, *rows) * 8, checkpoint, device, progress)
+
+
+def test_only_the_marked_words_tokens_are_labelled_wrong(model):
+    right, wrong = lessons_of(model, mill("The mill is quite old. The wheel turns {six} times."))
+    assert (right.label, wrong.label) == (0, 1)
+    assert set(right.marks) == {UNKNOWN, 0}
+    tokenizer = OnnxBackend(model).tokenizer
+    assert tokenizer.decode(wrong.ids[wrong.marks == 1].tolist()).replace(" ", "") == "six"
+
+
+def test_a_wrong_answer_without_spans_blames_no_sentence_of_several(model):
+    one, two = (
+        mill(text).model_copy(update={"label": 1.0}) for text in ("The mill is new.", "The mill is new. It is red.")
+    )
+    assert [(lesson.label, set(lesson.marks)) for lesson in lessons_of(model, one, two)] == [(1, {UNKNOWN})]
+
+
+@pytest.mark.parametrize("backend", [OnnxBackend, lambda model: TransformersBackend(model, "cpu")])
+def test_a_merged_adapter_gives_what_the_network_learnt(model, backend):
+    """transformers is the oracle for the network's arithmetic."""
+    torch.manual_seed(1)
+    network = Network(model, (0, 2), frozen_layers=0, rank=4)
+    lessons = lessons_of(model, mill("The mill is new."), mill("Its big wheel turns often, and it is very old."))
+    pairs = [lesson.pair for lesson in lessons]
+    with torch.no_grad():
+        for weights in (one for one in network.parameters() if one.requires_grad):
+            weights.copy_((weights + 0.05 * torch.randn_like(weights)).half())
+        expected = loop.hear(network, lessons).logits.numpy()
+
+    def logits(model):
+        return np.stack([reading.logits for reading in EntailmentModel("tiny", backend(model)).read(pairs)])
+
+    np.testing.assert_allclose(logits(AdaptedModel(model.name, adapter=network.adapter())), expected, atol=1e-3)
+    assert np.abs(logits(model) - expected).max() > 0.05
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_tuning_lowers_the_error_and_leaves_frozen_layers_alone(model, device, tmp_path):
+    adapter, lessons = tuned(model, tmp_path / "tuning.pt", device=device), lessons_of(model, *ROWS)
+
+    def error(model):
+        readings = entailment_model(model).read([lesson.pair for lesson in lessons])
+        wrong = np.array([1 - reading.probabilities[0] for reading in readings])
+        return np.mean((wrong - [lesson.label for lesson in lessons]) ** 2)
+
+    assert error(AdaptedModel(model.name, adapter=adapter)) < 0.9 * error(model)
+    assert {found[1] for name in adapter.changes if (found := re.search(r"layer\.(\d)", name))} == {"1", "2"}
+
+
+def test_a_stopped_run_goes_on_to_the_same_adapter_and_refuses_other_rows(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "_STEPS_A_CHECKPOINT", 2)
+
+    def stop(step, *_):
+        if step == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        tuned(model, tmp_path / "stopped.pt", progress=stop)
+    steps = []
+    resumed = tuned(model, tmp_path / "stopped.pt", progress=lambda step, *_: steps.append(step))
+    assert steps[0] == 3
+    assert resumed == tuned(model, tmp_path / "whole.pt")
+    with pytest.raises(InputError, match="other rows"):
+        tuned(model, tmp_path / "stopped.pt", ROWS[1:])
+
+
+def test_a_verifier_keeps_its_adapter_when_it_is_saved_and_when_it_is_fitted_again(model, tmp_path, monkeypatch):
+    monkeypatch.setattr("groundwire.training.talk_head.written_talk", lambda: list(written_talk())[::10])
+    adapted = AdaptedModel(model.name, adapter=tuned(model, tmp_path / "tuning.pt"))
+    first = train_verifier(ROWS, adapted, None, "cpu", lambda _: None)
+    saved.save(first, tmp_path / "checker")
+    (opened,) = saved.load(str(tmp_path / "checker")).members
+    assert opened.detector.adapted == adapted
+    again = train_verifier(ROWS[5:], model, opened, "cpu", lambda _: None)
+    assert again.members[0].detector.adapted == adapted
+
+
+def test_made_up_weeks_are_labelled_by_their_days():
+    """Each day that a claim names is looked up in its record."""
+    days = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+    weeks = [row for row in varied_record_rows(500) if "open" in row.case.context[0]]
+    for row in weeks:
+        holds = []
+        for part in row.case.answer.split(", and "):
+            named = [days.index(day) for day in re.findall(r"\w+day", part)] or [0, 6]
+            start, end = (int(hour) % 12 + 12 * (half == "pm") for hour, half in re.findall(r"(\d+) ([ap]m)", part))
+            stated = f"{start:02}:00-{end}:00"
+            holds += [row.case.context[0]["open"].get(day) == stated for day in days[named[0] : named[-1] + 1]]
+        assert row.hallucinated != all(holds), row
+    assert 30 < sum(row.hallucinated for row in weeks) < 70
