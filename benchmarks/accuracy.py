@@ -1,22 +1,23 @@
-"""Measure the verifier's recipe: out of fold on RAGTruth, on held-out rows of three other sets, and under noise."""
+"""Measure a preset's recipe: out of fold on RAGTruth, on held-out rows of three other sets, and under noise."""
 
 import argparse
 import json
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from random import Random
 from statistics import mean
 
 from groundwire import Checker, saved
-from groundwire.choose import choose
+from groundwire.detectors.entailment import EntailmentSettings
 from groundwire.detectors.verifier import VerifierSettings
 from groundwire.evaluation.evaluate import evaluate
 from groundwire.formats.public_sets import read_begin, read_summedits, read_wice, stable_share
-from groundwire.models.hub import DEFAULT_MODEL
 from groundwire.models.pool import entailment_model
 from groundwire.models.reading_cache import CachedReader
 from groundwire.settings import Member, Settings
 from groundwire.text.context import fingerprints
+from groundwire.training.adapting.split import head_rows
 from groundwire.training.fit_heads import fit_heads
 from groundwire.training.folds import FOLDS, folds_of
 from groundwire.training.mix import public_mix, sample
@@ -28,9 +29,10 @@ NOISY_ANSWERS = 300
 
 
 class SharedReadings:
-    """A runtime in which the raw entailment baseline uses the readings that the verifier has cached."""
+    """A runtime with one model, whose cached readings serve every verifier and the raw entailment baseline."""
 
-    def __init__(self, reader, layers):
+    def __init__(self, model, layers):
+        reader = CachedReader(entailment_model(model), model)
         self.fits = reader.fits
         self.read = lambda pairs, _layers=(): reader.read(pairs, layers)
         self.entailment = lambda _model: self
@@ -48,11 +50,16 @@ def with_unrelated_sources(example, pool):
     return example.model_copy(update={"case": case})
 
 
-def ragtruth_out_of_fold(mix, reader, layers):
+def refitted(verifier, reader, rows):
+    layers = verifier.heads.layers
+    heads, thresholds = fit_heads(rows, layers, fit_talk(talk_states(reader, layers), rows))
+    verifier = VerifierSettings(model=verifier.model, revision=verifier.revision, heads=heads)
+    return Checker("refitted", Settings((Member("verifier", verifier),), thresholds), reader)
+
+
+def ragtruth_out_of_fold(rows, refit):
     """Each fold's heads, and its thresholds, are fitted with no row of that fold's sources."""
-    rows = list(answer_rows(mix, reader, layers, lambda _: None))
-    written = talk_states(reader, layers)
-    tests = [example for example in mix if example.split == "test"]
+    tests = [row.example for row in rows if row.example.split == "test"]
     pool = [
         (group, source) for group, case in {row.group: row.case for row in tests}.items() for source in case.context
     ]
@@ -60,10 +67,7 @@ def ragtruth_out_of_fold(mix, reader, layers):
     folds = folds_of([row.example for row in rows], "outer")
     results, unchanged = [], defaultdict(list)
     for fold in range(FOLDS):
-        kept = [row for row, place in zip(rows, folds, strict=True) if place != fold]
-        heads, thresholds = fit_heads(kept, layers, fit_talk(written, kept))
-        verifier = VerifierSettings(model=DEFAULT_MODEL.name, revision=DEFAULT_MODEL.revision, heads=heads)
-        checker = Checker("fold", Settings((Member("verifier", verifier),), thresholds), reader)
+        checker = refit([row for row, place in zip(rows, folds, strict=True) if place != fold])
         held = [row.example for row, place in zip(rows, folds, strict=True) if place == fold]
         results += (plain := scored(checker, [example for example in held if example.split == "test"]))
         before = [(example, report) for example, report in plain if example.case.id in noisy_ids]
@@ -92,36 +96,46 @@ def brief(result):
     return summary | {"n_unchecked": result["n_unchecked"], "training_overlap": result["training_overlap"]}
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public sets (see docs/benchmarks.md)")
-    data = parser.parse_args().data
-    layers = saved.load("default").members[0].detector.heads.layers
-    reader = SharedReadings(CachedReader(entailment_model(DEFAULT_MODEL), DEFAULT_MODEL), layers)
-    raw = Checker(*choose("default", ["entailment"]), reader)
-
+def held_out_rows(data, seen):
     def unseen(examples):
-        return [row for row in examples if shipped.training_contexts.isdisjoint(fingerprints(row.case.context))]
+        return [row for row in examples if seen.isdisjoint(fingerprints(row.case.context))]
 
-    def show(name, figures):
-        print(json.dumps({name: figures}), flush=True)
-
-    results, unchanged = ragtruth_out_of_fold(public_mix(data), reader, layers)
-    show("ragtruth, out of fold", brief(evaluate(results)))
-    set_aside = [pair for pair in results if stable_share(pair[0].group) < SET_ASIDE]
-    show("ragtruth, sources set aside while tuning", brief(evaluate(set_aside)))
-    show("ragtruth, entailment alone", brief(evaluate(scored(raw, [example for example, _ in results]))))
-    show("verdicts unchanged by ten unrelated sources", unchanged)
-    shipped = saved.load("default")
-    held_out = {
+    return {
         "wice": unseen(read_wice(data / "wice", "test")),
         "summedits": sample(unseen(row for row in read_summedits(data / "summedits") if row.split == "test"), 500),
         "begin": sample(unseen(read_begin(data / "begin", "test")), 1000),
     }
-    for name, examples in held_out.items():
-        verifier = Checker("default", shipped, reader)
-        show(name, brief(evaluate(scored(verifier, examples), shipped.training_contexts)))
+
+
+def show(name, figures):
+    print(json.dumps({name: figures}), flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of public sets (see docs/benchmarks.md)")
+    parser.add_argument("--preset", choices=("default", "fast"), default="default")
+    given = parser.parse_args()
+    shipped = saved.load(given.preset)
+    verifier = shipped.members[0].detector
+    layers = verifier.heads.layers
+    reader = SharedReadings(verifier.adapted, layers)
+    untuned = EntailmentSettings(model=verifier.model, revision=verifier.revision)
+    raw = Checker("raw", Settings((Member("entailment", untuned),)), SharedReadings(verifier.ref, layers))
+    mix = head_rows(given.data) if verifier.heads.adapter else public_mix(given.data)
+    rows, refit = list(answer_rows(mix, reader, layers, lambda _: None)), partial(refitted, verifier, reader)
+    results, unchanged = ragtruth_out_of_fold(rows, refit)
+    show("ragtruth, out of fold", brief(evaluate(results)))
+    set_aside = [pair for pair in results if stable_share(pair[0].group) < SET_ASIDE]
+    show("ragtruth, sources set aside while tuning", brief(evaluate(set_aside)))
+    show("verdicts unchanged by ten unrelated sources", unchanged)
+    checker = Checker(given.preset, shipped, reader)
+    for name, examples in held_out_rows(given.data, shipped.training_contexts).items():
+        show(name, brief(evaluate(scored(checker, examples), shipped.training_contexts)))
+        without = refit([row for row in rows if row.example.case.task != name])
+        show(f"{name}, fitted without it", brief(evaluate(scored(without, examples))))
         show(f"{name}, entailment alone", brief(evaluate(scored(raw, examples))))
+    show("ragtruth, entailment alone", brief(evaluate(scored(raw, [example for example, _ in results]))))
 
 
 if __name__ == "__main__":

@@ -1,42 +1,75 @@
-"""Time the default checker against the usual recipe, on the same RAGTruth answers. Run it on an idle machine."""
+"""Time the presets against a ModernBERT-base tagger, on the same RAGTruth answers. Run it on an idle machine."""
 
 import argparse
 import json
 import os
 import time
+from collections import Counter
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+import transformers
 
-from groundwire import Checker
+from groundwire import Checker, saved
+from groundwire.detectors.pairing import Grounds, grounds
 from groundwire.formats.ragtruth import read_ragtruth
+from groundwire.models.graph_cache import read_config
 from groundwire.models.hub import DEFAULT_MODEL
+from groundwire.models.pool import entailment_model
 from groundwire.text.markdown import segments
 from groundwire.training.mix import sample
+from groundwire.training.table import claims_of
 
+PRESETS = ("fast", "default")
+TURNS = 3
 WINDOW_TOKENS = 400
 BATCH = 4
 
 
-def usual_recipe():
-    """The same checkpoint in transformers: each sentence against each window of the context."""
-    where = {"pretrained_model_name_or_path": DEFAULT_MODEL.name, "revision": DEFAULT_MODEL.revision}
-    tokenizer = AutoTokenizer.from_pretrained(**where)
-    model = AutoModelForSequenceClassification.from_pretrained(**where, dtype=torch.float32).eval()
+def context_of(case):
+    return "\n".join(source if isinstance(source, str) else json.dumps(source) for source in case.context)
+
+
+def tagger(device):
+    """LettuceDetect base's architecture, on question, context and answer at once. Random weights take the same time."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained("answerdotai/ModernBERT-base")
+    model = transformers.ModernBertForTokenClassification(transformers.ModernBertConfig()).to(device).eval()
 
     @torch.inference_mode()
-    def check(case):
-        context = "\n".join(source if isinstance(source, str) else json.dumps(source) for source in case.context)
-        ids = tokenizer(context, add_special_tokens=False)["input_ids"]
-        windows = [tokenizer.decode(ids[start : start + WINDOW_TOKENS]) for start in range(0, len(ids), WINDOW_TOKENS)]
-        sentences = sorted((case.answer[part.start : part.end] for part in segments(case.answer)), key=len)
-        for window in windows:
-            for start in range(0, len(sentences), BATCH):
-                batch = sentences[start : start + BATCH]
-                model(**tokenizer([window] * len(batch), batch, padding=True, return_tensors="pt"))
+    def check(cases):
+        for case in cases:
+            encoded = tokenizer(f"{case.question or ''}\n{context_of(case)}", case.answer, return_tensors="pt")
+            model(encoded.input_ids.to(device)).logits.cpu()
 
     return check
+
+
+def usual_recipe(device):
+    """The default's checkpoint in transformers: each sentence against each window of the context."""
+    where = {"pretrained_model_name_or_path": DEFAULT_MODEL.name, "revision": DEFAULT_MODEL.revision}
+    tokenizer = transformers.AutoTokenizer.from_pretrained(**where)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(**where, dtype=torch.float32)
+    model = model.to(device).eval()
+
+    @torch.inference_mode()
+    def check(cases):
+        for case in cases:
+            ids = tokenizer(context_of(case), add_special_tokens=False)["input_ids"]
+            sentences = sorted((case.answer[part.start : part.end] for part in segments(case.answer)), key=len)
+            for first in range(0, len(ids), WINDOW_TOKENS):
+                window = tokenizer.decode(ids[first : first + WINDOW_TOKENS])
+                for batch in (sentences[start : start + BATCH] for start in range(0, len(sentences), BATCH)):
+                    encoded = tokenizer([window] * len(batch), batch, padding=True, return_tensors="pt")
+                    model(**encoded.to(device)).logits.cpu()
+
+    return check
+
+
+def preset(name, device):
+    checker = Checker.load(name, device=device)
+    return lambda cases: list(checker.check_many(cases))
 
 
 def seconds(work):
@@ -45,23 +78,52 @@ def seconds(work):
     return time.perf_counter() - start
 
 
+def peak_gflops():
+    """The best of several large float32 products on all cores, by NumPy and by torch."""
+    square = np.random.default_rng(0).random((2048, 2048), np.float32)
+    products = [partial(np.matmul, square, square), partial(torch.mm, *[torch.from_numpy(square)] * 2)]
+    return 2 * len(square) ** 3 / min(seconds(product) for product in products for _ in range(8)) / 1e9
+
+
+def engine_gflops(name, examples):
+    """Counts the layers' matrix products on real tokens. Padding and all other work count as lost time."""
+    verifier = saved.load(name).members[0].detector
+    reader, config = entailment_model(verifier.adapted), read_config(verifier.adapted)
+    found = (grounds(claim, reader.fits) for row in examples for claim in claims_of(row))
+    pairs = list({item.pair for item in found if isinstance(item, Grounds)})
+    width, whole_layers = config["hidden_size"], config["num_hidden_layers"] - 1
+    # The last layer computes only keys and values. Attention is four products, two of them on positions.
+    weights = whole_layers * (4 * width + 2 * config["intermediate_size"]) * width + 2 * width**2
+    flops = sum(2 * n * (weights + whole_layers * 4 * n * width) for n in map(reader.length, pairs))
+    return flops / seconds(lambda: reader.read(pairs, verifier.heads.layers)) / 1e9
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public sets (see docs/benchmarks.md)")
-    tests = [example for example in read_ragtruth(parser.parse_args().data / "ragtruth") if example.split == "test"]
+    parser.add_argument("--presets", nargs="+", default=PRESETS)
+    parser.add_argument("--answers", type=int, default=10, help="from each task")
+    parser.add_argument("--usual", action="store_true", help="also time the usual recipe, which is slow")
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
+    tests = [example for example in read_ragtruth(options.data / "ragtruth") if example.split == "test"]
     tasks = sorted({example.case.task for example in tests})
-    cases = [row.case for task in tasks for row in sample((row for row in tests if row.case.task == task), 10)]
-    checker, usual = Checker.load(), usual_recipe()
-    warm_up = cases[0].model_copy(update={"answer": "This warms both up.", "context": ["It does."]})
-    checker.check(warm_up)
-    usual(warm_up)
-    ours = theirs = 0.0
-    # In turns, so that a slow spell of the machine falls on both.
-    for part in (cases[start::3] for start in range(3)):
-        ours += seconds(lambda part=part: list(checker.check_many(part)))
-        theirs += seconds(lambda part=part: [usual(case) for case in part])
-    figures = {"groundwire_seconds": ours / len(cases), "usual_seconds": theirs / len(cases), "ratio": theirs / ours}
-    print(json.dumps({"answers": len(cases), "cores": os.cpu_count(), **figures}))
+    rows = [row for task in tasks for row in sample((row for row in tests if row.case.task == task), options.answers)]
+    checks = {"tagger": tagger(options.device)} | {name: preset(name, options.device) for name in options.presets}
+    checks |= {"usual": usual_recipe(options.device)} if options.usual else {}
+    for check in checks.values():
+        check([tests[0].case])
+    spent = Counter()
+    # In turns, so that a slow spell of the machine falls on all.
+    for turn in range(TURNS):
+        for name, check in checks.items():
+            spent[name] += seconds(partial(check, [row.case for row in rows[turn::TURNS]]))
+    figures = {name: {"seconds": own / len(rows), "speed": spent["tagger"] / own} for name, own in spent.items()}
+    if options.device == "cpu":
+        figures["peak_gflops"] = peak = peak_gflops()
+        for name in options.presets:
+            figures[name]["share_of_peak"] = engine_gflops(name, rows[::TURNS]) / peak
+    print(json.dumps({"answers": len(rows), "cores": os.cpu_count(), **figures}, indent=1))
 
 
 if __name__ == "__main__":
