@@ -36,10 +36,11 @@ def test_both_paths_agree_on_the_default_model(device):
     assert_same(entailment_model(DEFAULT_MODEL).read(PAIRS, (8, 10)), reference.read(PAIRS, (8, 10)))
 
 
+@pytest.mark.parametrize("device", ["cpu", *ACCELERATORS])
 @pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
-def test_both_paths_agree_on_a_random_model(tiny_model, own_cache, dtype):
+def test_both_paths_agree_on_a_random_model(tiny_model, own_cache, dtype, device):
     model = ModelRef(str(tiny_model(dtype=dtype)))
-    backends = (OnnxBackend(model), TransformersBackend(model, "cpu"))
+    backends = (OnnxBackend(model), TransformersBackend(model, device))
     assert_same(*(EntailmentModel("tiny", backend).read(PAIRS, (1, 2)) for backend in backends))
 
 

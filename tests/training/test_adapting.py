@@ -58,8 +58,8 @@ def test_a_wrong_answer_without_spans_blames_no_sentence_of_several(model):
     assert [(lesson.label, set(lesson.marks)) for lesson in lessons_of(model, one, two)] == [(1, {UNKNOWN})]
 
 
-@pytest.mark.parametrize("backend", [OnnxBackend, lambda model: TransformersBackend(model, "cpu")])
-def test_a_merged_adapter_gives_what_the_network_learnt(model, backend):
+@pytest.mark.parametrize("device", ["onnx", *DEVICES])
+def test_a_merged_adapter_gives_what_the_network_learnt(model, device):
     """transformers is the oracle for the network's arithmetic."""
     torch.manual_seed(1)
     network = Network(model, (0, 2), frozen_layers=0, rank=4)
@@ -71,7 +71,8 @@ def test_a_merged_adapter_gives_what_the_network_learnt(model, backend):
         expected = loop.hear(network, lessons).logits.numpy()
 
     def logits(model):
-        return np.stack([reading.logits for reading in EntailmentModel("tiny", backend(model)).read(pairs)])
+        backend = OnnxBackend(model) if device == "onnx" else TransformersBackend(model, device)
+        return np.stack([reading.logits for reading in EntailmentModel("tiny", backend).read(pairs)])
 
     np.testing.assert_allclose(logits(AdaptedModel(model.name, adapter=network.adapter())), expected, atol=1e-3)
     assert np.abs(logits(model) - expected).max() > 0.05
