@@ -55,7 +55,7 @@ class _Linear(_Part):
         rows = x.flatten(0, -2)
         plain = functional.linear(rows, self.weight, self.bias + self.added_bias)
         changed = plain.addmm_(rows @ self.down.T, self.up.T) if self.up.requires_grad else plain
-        return changed.unflatten(0, x.shape[:-1])
+        return torch.unflatten(changed, 0, x.shape[:-1])
 
     def changes(self) -> dict[str, Tensor]:
         return {"weight.up": self.up, "weight.down": self.down, "bias": self.added_bias}
@@ -92,10 +92,10 @@ class _Layer(nn.Module):
         """Gives the new states of the `wanted` tokens."""
 
         def by_head(rows: Tensor) -> Tensor:
-            return rows.unflatten(-1, (self.heads, -1)).movedim(-2, 0).contiguous()
+            return torch.unflatten(rows, -1, (self.heads, -1)).movedim(-2, 0).contiguous()
 
         def on_positions(rows: Tensor, vectors: Tensor) -> Tensor:
-            return _skewed((rows.flatten(1, 2) @ by_head(vectors).mT).unflatten(1, x.shape[:2]))
+            return _skewed(torch.unflatten(rows.flatten(1, 2) @ by_head(vectors).mT, 1, x.shape[:2]))
 
         scale = 1 / math.sqrt(3 * x.shape[-1] / self.heads)
         query, key, value = by_head(self.query(x) * scale), by_head(self.key(x)), by_head(self.value(x))
@@ -165,4 +165,4 @@ class Network(nn.Module):
 def _skewed(scores: Tensor) -> Tensor:
     """From [.., row, 2 * length] to [.., row, length], where out[i, j] = in[i, length + j - i]."""
     length = scores.shape[-2]
-    return scores.flatten(-2)[..., length:].unflatten(-1, (length, -1))[..., :length]
+    return torch.unflatten(scores.flatten(-2)[..., length:], -1, (length, -1))[..., :length]
