@@ -1,24 +1,29 @@
-"""Small inputs of the kinds that checkers get wrong, through the real default model. The cases are model-labelled."""
+"""Small inputs of the kinds that checkers get wrong, through the real models. The cases are model-labelled."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 import pytest
 
+from groundwire import Checker
 from groundwire.formats.cases import read_cases
 
 FILE = Path(__file__).parent / "data" / "behaviour.jsonl"
 EXPECTED = {row["id"]: row["expect"] for row in map(json.loads, FILE.read_bytes().splitlines())}
 
 
-@pytest.fixture(scope="module")
-def reports(checker):
-    return {report.id: report for report in checker.check_many(read_cases(FILE))}
+@cache
+def reports(preset):
+    return {report.id: report for report in Checker.load(preset).check_many(read_cases(FILE))}
 
 
-@pytest.mark.parametrize("case_id", EXPECTED)
-def test_behaviour(reports, case_id):
-    report = reports[case_id]
+@pytest.mark.parametrize(
+    ("preset", "case_id"),
+    [*(("default", name) for name in EXPECTED), *(("fast", name) for name in EXPECTED if "must" in EXPECTED[name])],
+)
+def test_behaviour(preset, case_id):
+    report = reports(preset)[case_id]
     flagged = [sentence for sentence in report.sentences if sentence.flagged]
     best = [sentence.evidence[0] for sentence in report.sentences if sentence.evidence]
     codes = [warning.code for warning in report.warnings]

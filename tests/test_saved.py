@@ -12,7 +12,7 @@ DATA = Path(__file__).parent / "data"
 KEPT = DATA / "checker-format-1"
 
 
-@pytest.mark.parametrize("kept", [KEPT, DATA / "checker-format-2", DATA / "checker-format-3"])
+@pytest.mark.parametrize("kept", [DATA / f"checker-format-{version}" for version in range(1, 5)])
 def test_a_checker_in_each_format_still_gives_its_reports(kept):
     """Never regenerate these files: they stand for what users have saved."""
     reports = Checker.load(kept / "checker").check_many(read_cases(kept / "cases.jsonl"))
