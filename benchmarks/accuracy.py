@@ -51,8 +51,8 @@ def with_unrelated_sources(example, pool):
 
 
 def refitted(verifier, reader, rows):
-    layers = verifier.heads.layers
-    heads, thresholds = fit_heads(rows, layers, fit_talk(talk_states(reader, layers), rows))
+    layers, tuned = verifier.heads.layers, verifier.heads.adapter is not None
+    heads, thresholds = fit_heads(rows, layers, fit_talk(talk_states(reader, layers), rows), tuned=tuned)
     verifier = VerifierSettings(model=verifier.model, revision=verifier.revision, heads=heads)
     return Checker("refitted", Settings((Member("verifier", verifier),), thresholds), reader)
 

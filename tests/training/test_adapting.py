@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from groundwire import InputError, saved
+from groundwire.models.adapter import Adapter
 from groundwire.models.entailment import EntailmentModel
 from groundwire.models.hub import AdaptedModel, ModelRef
 from groundwire.models.onnx_backend import OnnxBackend
@@ -39,7 +40,7 @@ def mill(marked):
 
 
 def tuned(model, checkpoint, rows=ROWS, device="cpu", progress=lambda *_: None):
-    recipe = Recipe(model, (0, 1, 2), frozen_layers=1, rank=4, rate=1e-2)
+    recipe = Recipe(model, (0, 1, 2), frozen_layers=1, rank=4, rate=1e-2, kept_share=1.0)
     return tuned_adapter(recipe, lessons_of(model, *rows) * 8, checkpoint, device, progress)
 
 
@@ -76,6 +77,13 @@ def test_a_merged_adapter_gives_what_the_network_learnt(model, device):
 
     np.testing.assert_allclose(logits(AdaptedModel(model.name, adapter=network.adapter())), expected, atol=1e-3)
     assert np.abs(logits(model) - expected).max() > 0.05
+
+
+def test_a_scaled_adapter_takes_every_weight_part_of_the_way():
+    changes = {"w.up": np.float16([[2], [4]]), "w.down": np.float16([[3, 1]]), "b": np.float16([[8, 0], [0, 8]])}
+    weights = Adapter((0,), changes).scaled(0.25).weights(lambda _: np.ones((2, 2), np.float32))
+    assert weights("w").tolist() == [[2.5, 1.5], [4, 2]]
+    assert weights("b").tolist() == [[3, 1], [1, 3]]
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -22,7 +22,7 @@ _WORD_PENALTY = 20_000.0
 # More doubt, more contradiction or more that is missing never lowers a risk.
 _FREE_SIGNALS = ("brevity", "length")
 # The probes would crowd out the model's own verdict, which holds up better in domains that they have not seen.
-_FLOORS = {"doubt": 0.1}
+_LEAST_DOUBT, _LEAST_TUNED_DOUBT = 0.1, 0.4
 _USUAL_WORD_THRESHOLD = 0.3
 _CHUNK = 256
 
@@ -38,19 +38,20 @@ class _Scored:
 
 
 def fit_heads(
-    rows: Sequence[AnswerRow], layers: Sequence[int], talk: Floats, base: Heads | None = None
+    rows: Sequence[AnswerRow], layers: Sequence[int], talk: Floats, base: Heads | None = None, *, tuned: bool = False
 ) -> tuple[Heads, Thresholds]:
     """With `base`, every fit is pulled towards its weights, so that a few rows adjust it and do not replace it."""
     sentence_probe, word_probe, scored = _fit_probes(rows, base)
     names = tuple(base.signal_names if base else scored[0].signals)
     signals = np.array([[item.signals[name] for name in names] for item in scored], np.float32)
     known = [index for index, item in enumerate(scored) if item.row.label is not None]
+    floors = {"doubt": _LEAST_TUNED_DOUBT if tuned else _LEAST_DOUBT}
     sentence_risk = logistic(
         signals[known],
         np.array([scored[index].row.label for index in known]),
         np.array([scored[index].row.weight for index in known]),
         penalty=30.0 if base else 3.0,
-        floors={column: _FLOORS.get(name, 0.0) for column, name in enumerate(names) if name not in _FREE_SIGNALS},
+        floors={column: floors.get(name, 0.0) for column, name in enumerate(names) if name not in _FREE_SIGNALS},
         prior=base.sentence_risk if base else None,
     )
     risks = sigmoid(linear(sentence_risk, signals))

@@ -30,6 +30,8 @@ class Recipe:
     frozen_layers: int
     rank: int
     rate: float
+    kept_share: float
+    """Of what was learnt. Going only part of the way costs little on such rows, and does better on other kinds."""
 
 
 # Even untuned, this checkpoint does no worse without its second and third layers.
@@ -39,6 +41,7 @@ FAST = Recipe(
     frozen_layers=2,
     rank=16,
     rate=1e-3,
+    kept_share=0.6,
 )
 
 
@@ -59,7 +62,7 @@ def tuned_adapter(
     torch.manual_seed(0)
     network = Network(recipe.model, recipe.kept_layers, recipe.frozen_layers, recipe.rank).to(available_device(device))
     learn(network, lessons, _kinds(recipe.model, lessons, device), recipe.rate, checkpoint, progress)
-    return network.adapter()
+    return network.adapter().scaled(recipe.kept_share)
 
 
 def _kinds(model: ModelRef, lessons: Sequence[Lesson], device: str) -> dict[Pair, Floats]:
