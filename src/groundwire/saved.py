@@ -154,7 +154,14 @@ def load(name: str) -> Settings:
             "checker_not_found",
             f"{name!r} is neither a preset ({', '.join(presets())}) nor a folder that holds {_SETTINGS}.",
         )
-    folder = Path(name) if name != "default" and _is_folder(name) else PRESETS / name
+    return _opened(Path(name)) if name != "default" and _is_folder(name) else preset(name)
+
+
+def preset(name: str) -> Settings:
+    return _opened(PRESETS / name)
+
+
+def _opened(folder: Path) -> Settings:
     try:
         return _decoded(folder)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
