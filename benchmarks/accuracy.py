@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -10,32 +11,21 @@ from statistics import mean
 
 from groundwire import Checker, saved
 from groundwire.detectors.entailment import EntailmentSettings
-from groundwire.detectors.verifier import VerifierSettings
 from groundwire.evaluation.evaluate import evaluate
 from groundwire.formats.public_sets import read_begin, read_summedits, read_wice, stable_share
-from groundwire.models.pool import entailment_model
-from groundwire.models.reading_cache import CachedReader
+from groundwire.models.pool import Runtime
 from groundwire.settings import Member, Settings
 from groundwire.text.context import fingerprints
 from groundwire.training.adapting.split import head_rows
+from groundwire.training.committee import committee, read_table
 from groundwire.training.fit_heads import fit_heads
 from groundwire.training.folds import FOLDS, folds_of
 from groundwire.training.mix import public_mix, sample
-from groundwire.training.table import answer_rows
 from groundwire.training.talk_head import fit_talk, talk_states
 
 SET_ASIDE = 0.2
 NOISY_ANSWERS = 300
-
-
-class SharedReadings:
-    """A runtime with one model, whose cached readings serve every verifier and the raw entailment baseline."""
-
-    def __init__(self, model, layers):
-        reader = CachedReader(entailment_model(model), model)
-        self.fits = reader.fits
-        self.read = lambda pairs, _layers=(): reader.read(pairs, layers)
-        self.entailment = lambda _model: self
+RUNTIME = Runtime(keep_readings=True)
 
 
 def scored(checker, examples):
@@ -50,25 +40,32 @@ def with_unrelated_sources(example, pool):
     return example.model_copy(update={"case": case})
 
 
-def refitted(verifier, reader, rows):
-    layers, tuned = verifier.heads.layers, verifier.heads.adapter is not None
-    heads, thresholds = fit_heads(rows, layers, fit_talk(talk_states(reader, layers), rows), tuned=tuned)
-    verifier = VerifierSettings(model=verifier.model, revision=verifier.revision, heads=heads)
-    return Checker("refitted", Settings((Member("verifier", verifier),), thresholds), reader)
+def refitted(shipped, tables, is_kept):
+    """The preset's models, with all else fitted again on the rows at the places that are kept."""
+    tables = [[row for place, row in enumerate(rows) if is_kept(place)] for rows in tables]
+    members, fits = [], []
+    for member, rows in zip(shipped.members, tables, strict=True):
+        verifier, old = member.detector, member.detector.heads
+        talk = fit_talk(talk_states(RUNTIME.entailment(verifier.adapted), old.layers), rows)
+        fits.append(fit := fit_heads(rows, old.layers, talk, tuned=old.adapter is not None))
+        heads = replace(fit.heads, adapter=old.adapter)
+        members.append(Member(member.name, verifier.model_copy(update={"heads": heads})))
+    settings = committee(members, fits, tables[0]) if shipped.ensemble else Settings(tuple(members), fit.thresholds)
+    return Checker("refitted", settings, RUNTIME)
 
 
-def ragtruth_out_of_fold(rows, refit):
+def ragtruth_out_of_fold(mix, refit):
     """Each fold's heads, and its thresholds, are fitted with no row of that fold's sources."""
-    tests = [row.example for row in rows if row.example.split == "test"]
+    tests = [example for example in mix if example.split == "test"]
     pool = [
         (group, source) for group, case in {row.group: row.case for row in tests}.items() for source in case.context
     ]
     noisy_ids = {example.case.id for example in sample(tests, NOISY_ANSWERS)}
-    folds = folds_of([row.example for row in rows], "outer")
+    folds = folds_of(mix, "outer")
     results, unchanged = [], defaultdict(list)
     for fold in range(FOLDS):
-        checker = refit([row for row, place in zip(rows, folds, strict=True) if place != fold])
-        held = [row.example for row, place in zip(rows, folds, strict=True) if place == fold]
+        checker = refit(lambda place, fold=fold: folds[place] != fold)
+        held = [example for example, own in zip(mix, folds, strict=True) if own == fold]
         results += (plain := scored(checker, [example for example in held if example.split == "test"]))
         before = [(example, report) for example, report in plain if example.case.id in noisy_ids]
         after = scored(checker, [with_unrelated_sources(example, pool) for example, _ in before])
@@ -111,31 +108,42 @@ def show(name, figures):
     print(json.dumps({name: figures}), flush=True)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public sets (see docs/benchmarks.md)")
-    parser.add_argument("--preset", choices=("default", "fast"), default="default")
-    given = parser.parse_args()
-    shipped = saved.load(given.preset)
-    verifier = shipped.members[0].detector
-    layers = verifier.heads.layers
-    reader = SharedReadings(verifier.adapted, layers)
-    untuned = EntailmentSettings(model=verifier.model, revision=verifier.revision)
-    raw = Checker("raw", Settings((Member("entailment", untuned),)), SharedReadings(verifier.ref, layers))
-    mix = head_rows(given.data) if verifier.heads.adapter else public_mix(given.data)
-    rows, refit = list(answer_rows(mix, reader, layers, lambda _: None)), partial(refitted, verifier, reader)
-    results, unchanged = ragtruth_out_of_fold(rows, refit)
+def measure(shipped, mix, held_out):
+    tables = [read_table(mix, member.detector, RUNTIME, lambda _: None) for member in shipped.members]
+    refit = partial(refitted, shipped, tables)
+    results, unchanged = ragtruth_out_of_fold(mix, refit)
     show("ragtruth, out of fold", brief(evaluate(results)))
     set_aside = [pair for pair in results if stable_share(pair[0].group) < SET_ASIDE]
     show("ragtruth, sources set aside while tuning", brief(evaluate(set_aside)))
     show("verdicts unchanged by ten unrelated sources", unchanged)
-    checker = Checker(given.preset, shipped, reader)
-    for name, examples in held_out_rows(given.data, shipped.training_contexts).items():
+    checker = Checker("shipped", shipped, RUNTIME)
+    for name, examples in held_out.items():
         show(name, brief(evaluate(scored(checker, examples), shipped.training_contexts)))
-        without = refit([row for row in rows if row.example.case.task != name])
+        without = refit(lambda place, name=name: mix[place].case.task != name)
         show(f"{name}, fitted without it", brief(evaluate(scored(without, examples))))
-        show(f"{name}, entailment alone", brief(evaluate(scored(raw, examples))))
-    show("ragtruth, entailment alone", brief(evaluate(scored(raw, [example for example, _ in results]))))
+
+
+def measure_untuned(verifier, sets):
+    untuned = EntailmentSettings(model=verifier.model, revision=verifier.revision)
+    checker = Checker("untuned", Settings((Member("entailment", untuned),)), RUNTIME)
+    for name, examples in sets.items():
+        show(f"{name}, entailment alone", brief(evaluate(scored(checker, examples))))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of public sets (see docs/benchmarks.md)")
+    parser.add_argument("--preset", choices=("default", "fast", "accurate", "frozen"), default="default")
+    parser.add_argument("--untuned", action="store_true", help="measure the preset's checkpoint alone, as a baseline")
+    given = parser.parse_args()
+    shipped = saved.preset(given.preset)
+    first = shipped.members[0].detector
+    mix = head_rows(given.data) if first.heads.adapter else public_mix(given.data)
+    held_out = held_out_rows(given.data, shipped.training_contexts)
+    if given.untuned:
+        measure_untuned(first, {"ragtruth": [example for example in mix if example.split == "test"], **held_out})
+    else:
+        measure(shipped, mix, held_out)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from groundwire.text.markdown import segments
 from groundwire.training.mix import sample
 from groundwire.training.table import claims_of
 
-PRESETS = ("fast", "default")
+PRESETS = ("fast", "default", "accurate")
 TURNS = 3
 WINDOW_TOKENS = 400
 BATCH = 4
@@ -85,9 +85,8 @@ def peak_gflops():
     return 2 * len(square) ** 3 / min(seconds(product) for product in products for _ in range(8)) / 1e9
 
 
-def engine_gflops(name, examples):
+def engine_gflops(verifier, examples):
     """Counts the layers' matrix products on real tokens. Padding and all other work count as lost time."""
-    verifier = saved.load(name).members[0].detector
     reader, config = entailment_model(verifier.adapted), read_config(verifier.adapted)
     found = (grounds(claim, reader.fits) for row in examples for claim in claims_of(row))
     pairs = list({item.pair for item in found if isinstance(item, Grounds)})
@@ -122,7 +121,9 @@ def main():
     if options.device == "cpu":
         figures["peak_gflops"] = peak = peak_gflops()
         for name in options.presets:
-            figures[name]["share_of_peak"] = engine_gflops(name, rows[::TURNS]) / peak
+            member, *others = saved.load(name).members
+            if not others:
+                figures[name]["share_of_peak"] = engine_gflops(member.detector, rows[::TURNS]) / peak
     print(json.dumps({"answers": len(rows), "cores": os.cpu_count(), **figures}, indent=1))
 
 

@@ -13,7 +13,7 @@ from groundwire.models.hub import AdaptedModel, ModelRef
 from groundwire.models.onnx_backend import OnnxBackend
 from groundwire.models.pool import entailment_model
 from groundwire.models.transformers_backend import TransformersBackend
-from groundwire.training.adapting import loop
+from groundwire.training.adapting import course, loop
 from groundwire.training.adapting.course import Recipe, tuned_adapter
 from groundwire.training.adapting.lessons import UNKNOWN, LessonMaker
 from groundwire.training.adapting.network import Network
@@ -57,6 +57,18 @@ def test_a_wrong_answer_without_spans_blames_no_sentence_of_several(model):
         mill(text).model_copy(update={"label": 1.0}) for text in ("The mill is new.", "The mill is new. It is red.")
     )
     assert [(lesson.label, set(lesson.marks)) for lesson in lessons_of(model, one, two)] == [(1, {UNKNOWN})]
+
+
+def test_only_supported_sentences_of_answers_to_questions_are_thinned(model):
+    rows = [
+        marked_example(f"The wheel turns {n} times. It is {{red {n}}}.", "The mill is old.", task=task, group="g")
+        for task, first in (("QA", 100), ("Summary", 200))
+        for n in range(first, first + 100)
+    ]
+    recipe = Recipe(model, (0,), frozen_layers=0, rank=1, rate=1, kept_share=1, supported_qa_share=0.3)
+    texts = " ".join(lesson.pair.hypothesis for lesson in course.lessons_of(recipe, rows))
+    counts = [len(re.findall(rf"{words}\d\d\b", texts)) for words in ("turns 1", "red 1", "turns 2", "red 2")]
+    assert counts == [pytest.approx(30, abs=12), 100, 100, 100]
 
 
 @pytest.mark.parametrize("device", ["onnx", *DEVICES])

@@ -1,4 +1,4 @@
-"""The rows that the default verifier is fitted on: public sets from several domains, and generated edits."""
+"""The rows that the presets' heads are fitted on: public sets from several domains, and generated edits."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -41,7 +41,7 @@ def train_verifier(
     if len({claim.label >= 0.5 for row in rows for claim in row.claims if claim.label is not None}) < 2:
         raise InputError("too_few_labels", "The rows need English claims with sources, both hallucinated and faithful.")
     talk = base_heads.talk if base_heads else fit_talk(talk_states(reader, layers), rows)
-    heads, thresholds = fit_heads(rows, layers, talk, base_heads, tuned=adapter is not None)
+    fit = fit_heads(rows, layers, talk, base_heads, tuned=adapter is not None)
     seen = contexts_of(examples) | (base.training_contexts if base else frozenset())
-    detector = VerifierSettings(model=model.name, revision=model.revision, heads=replace(heads, adapter=adapter))
-    return Settings((Member("verifier", detector, training_contexts=seen),), thresholds)
+    detector = VerifierSettings(model=model.name, revision=model.revision, heads=replace(fit.heads, adapter=adapter))
+    return Settings((Member("verifier", detector, training_contexts=seen),), fit.thresholds)

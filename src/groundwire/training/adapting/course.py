@@ -8,10 +8,11 @@ from random import Random
 import torch
 from scipy.special import softmax
 
+from groundwire.formats.public_sets import stable_share
 from groundwire.models.adapter import Adapter
 from groundwire.models.backend import Floats
 from groundwire.models.entailment import Pair
-from groundwire.models.hub import ModelRef
+from groundwire.models.hub import DEFAULT_MODEL, ModelRef
 from groundwire.models.pool import entailment_model
 from groundwire.models.reading_cache import CachedReader
 from groundwire.models.torch_loading import available_device
@@ -19,8 +20,6 @@ from groundwire.training.adapting.lessons import Lesson, LessonMaker
 from groundwire.training.adapting.loop import learn
 from groundwire.training.adapting.network import Network
 from groundwire.types import Example
-
-_KIND_LESSONS = 2_000
 
 
 @dataclass(frozen=True)
@@ -32,10 +31,13 @@ class Recipe:
     rate: float
     kept_share: float
     """Of what was learnt. Going only part of the way costs little on such rows, and does better on other kinds."""
+    supported_qa_share: float = 1.0
+    """Supported sentences of answers to questions are half of all the tokens, and teach the least for their cost."""
+    kind_lessons: int = 2_000
 
 
 # Even untuned, this checkpoint does no worse without its second and third layers.
-FAST = Recipe(
+_FAST = Recipe(
     ModelRef("cross-encoder/nli-deberta-v3-xsmall", "a150876415327c80daeff35ca6f68f5ed8cf5c24"),
     kept_layers=(0, *range(3, 12)),
     frozen_layers=2,
@@ -43,12 +45,27 @@ FAST = Recipe(
     rate=1e-3,
     kept_share=0.6,
 )
+# Nor does this one without its fifth and sixth.
+_DEFAULT = Recipe(
+    DEFAULT_MODEL,
+    kept_layers=(*range(4), *range(6, 12)),
+    frozen_layers=4,
+    rank=16,
+    rate=7e-4,
+    kept_share=0.6,
+    supported_qa_share=0.4,
+    kind_lessons=800,
+)
+RECIPES = {"default": _DEFAULT, "fast": _FAST}
 
 
-def lessons_of(model: ModelRef, examples: Iterable[Example]) -> list[Lesson]:
+def lessons_of(recipe: Recipe, examples: Iterable[Example]) -> list[Lesson]:
     """A pair that comes twice is learnt once."""
-    maker = LessonMaker(model)
-    lessons = [*maker.of_talk(), *(lesson for example in examples for lesson in maker.of_example(example))]
+    maker = LessonMaker(recipe.model)
+    lessons = maker.of_talk()
+    for example in examples:
+        share = recipe.supported_qa_share if example.case.task == "QA" else 1.0
+        lessons += [one for one in maker.of_example(example) if one.label or stable_share(one.pair.hypothesis) < share]
     return list({lesson.pair: lesson for lesson in lessons}.values())
 
 
@@ -61,13 +78,13 @@ def tuned_adapter(
 ) -> Adapter:
     torch.manual_seed(0)
     network = Network(recipe.model, recipe.kept_layers, recipe.frozen_layers, recipe.rank).to(available_device(device))
-    learn(network, lessons, _kinds(recipe.model, lessons, device), recipe.rate, checkpoint, progress)
+    learn(network, lessons, _kinds(recipe, lessons, device), recipe.rate, checkpoint, progress)
     return network.adapter().scaled(recipe.kept_share)
 
 
-def _kinds(model: ModelRef, lessons: Sequence[Lesson], device: str) -> dict[Pair, Floats]:
+def _kinds(recipe: Recipe, lessons: Sequence[Lesson], device: str) -> dict[Pair, Floats]:
     """The labels do not tell a contradiction from a gap, so that is kept as the untuned model has it."""
     wrong = [lesson.pair for lesson in lessons if lesson.label == 1]
-    pairs = Random(0).sample(wrong, min(_KIND_LESSONS, len(wrong)))
-    readings = CachedReader(entailment_model(model, device), model).read(pairs)
+    pairs = Random(0).sample(wrong, min(recipe.kind_lessons, len(wrong)))
+    readings = CachedReader(entailment_model(recipe.model, device), recipe.model).read(pairs)
     return {pair: softmax(reading.logits[1:]) for pair, reading in zip(pairs, readings, strict=True)}

@@ -32,7 +32,7 @@ def network_rows(data: Path) -> list[Example]:
 
 
 def head_rows(data: Path) -> list[Example]:
-    """The default's rows, less every group that the network learnt from."""
+    """The public mix, less every group that the network learnt from."""
     taught = {row.group for row in network_rows(data)}
     return [row for row in public_mix(data) if row.group not in taught]
 
