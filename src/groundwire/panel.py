@@ -10,6 +10,7 @@ from groundwire.errors import SetupError
 from groundwire.models.pool import Runtime
 from groundwire.settings import Member, Settings
 from groundwire.text.claims import Claim
+from groundwire.text.talk import Talk
 
 Findings = dict[str, Finding]
 """On one claim, by member."""
@@ -58,6 +59,12 @@ def scores_of(findings: Findings) -> dict[str, float]:
     return {name: found.score for name, found in findings.items() if found.score is not None}
 
 
+def agreed_talk(findings: Findings) -> Talk | None:
+    """In doubt it is a claim: each member that can tell has to take it for talk."""
+    views = [found.talk for found in findings.values() if found.score is not None and (found.talk or found.knows_talk)]
+    return views[0] if views and all(views) else None
+
+
 def joined(findings: Findings, settings: Settings, task: str | None) -> Finding:
     """The score is the joint risk. A `reason` beside it means that a member failed, so the claim cannot pass."""
     scores = scores_of(findings)
@@ -74,6 +81,6 @@ def joined(findings: Findings, settings: Settings, task: str | None) -> Finding:
         contradiction=max((found.contradiction for found in scored), default=0.0),
         word_scores=next((found.word_scores for found in scored if found.word_scores), {}),
         evidence=next((found.evidence for found in scored if found.evidence), []),
-        talk=next((found.talk for found in scored if found.talk), None),
+        talk=agreed_talk(findings),
         measures=scores | {f"{name}.{key}": value for name in scores for key, value in findings[name].measures.items()},
     )

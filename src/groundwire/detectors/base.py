@@ -30,6 +30,8 @@ class Finding:
     """The case has nothing for this detector to read, so others may decide. Any other lack of a score is a failure."""
     measures: dict[str, float] = field(default_factory=dict)
     """Raw figures behind the score, for the report."""
+    knows_talk: bool = False
+    """The detector can tell talk from claims, so that having no `talk` is its view."""
 
 
 class Detector(Protocol):

@@ -60,6 +60,7 @@ class Verifier:
             word_scores=dict(zip(found.words, map(float, word_risks), strict=True)),
             evidence=judged.evidence,
             talk=self._talk(judged.claim, found),
+            knows_talk=True,
         )
 
     def _talk(self, claim: Claim, found: Features) -> Talk | None:

@@ -10,7 +10,7 @@ from groundwire.decide import Examined, decide_report, decide_sentences
 from groundwire.ensemble import Ensemble, Mix
 from groundwire.errors import InputError
 from groundwire.evaluation.evaluate import Scored
-from groundwire.panel import scores_of
+from groundwire.panel import agreed_talk, scores_of
 from groundwire.settings import Member, Settings
 from groundwire.text.sentences import overlaps
 from groundwire.training.fit_ensemble import Bag, Goal, fit_logistic, fit_piecewise, fit_threshold
@@ -146,7 +146,7 @@ def _bags(row: Row, settings: Settings) -> list[Bag]:
         if reads_sources and statement.missing_literals:
             is_explained = example.hallucinated and not example.spans
             continue
-        claims = [scores_of(found) for found in findings if not any(one.talk for one in found.values())]
+        claims = [scores_of(found) for found in findings if not agreed_talk(found)]
         bags.append(Bag([scores for scores in claims if scores], float(overlaps(statement.place, example.spans or []))))
     if not example.spans:
         bags = [Bag([scores for bag in bags for scores in bag.claims], example.label)]
