@@ -50,7 +50,7 @@ def refitted(shipped, tables, is_kept):
         fits.append(fit := fit_heads(rows, old.layers, talk, tuned=old.adapter is not None))
         heads = replace(fit.heads, adapter=old.adapter)
         members.append(Member(member.name, verifier.model_copy(update={"heads": heads})))
-    settings = committee(members, fits, tables[0]) if shipped.ensemble else Settings(tuple(members), fit.thresholds)
+    settings = committee(members, fits, tables) if shipped.ensemble else Settings(tuple(members), fit.thresholds)
     return Checker("refitted", settings, RUNTIME)
 
 

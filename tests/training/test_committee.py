@@ -29,7 +29,7 @@ def test_independent_witnesses_add_their_log_odds_and_noise_gets_no_weight():
         for label in map(float, labels)
     ]
     fits = [Fit(None, Thresholds(0.9, 0.25), expit(values)) for values in odds.values()]
-    joined = committee([Member(name, None) for name in odds], fits, rows)
+    joined = committee([Member(name, None) for name in odds], fits, [rows] * 3)
     risk = joint_risk(joined.ensemble, {"one": expit(2), "other": expit(-1), "noise": 0.9}, None)
     assert risk == pytest.approx(expit(1), abs=0.05)
     assert (joined.thresholds.sentence, joined.thresholds.word) == (pytest.approx(0.5, abs=0.1), 0.25)

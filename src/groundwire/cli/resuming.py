@@ -23,10 +23,17 @@ def checker_for_run(
 ) -> tuple[str, Settings]:
     name, settings = checking.choose(usual_unit)
     recorded = recorded_checker(resumed) if resumed else None
-    if checking.checker == "default" and recorded not in (None, stamp_of(name, settings)):
+    if recorded not in (None, stamp_of(name, settings)):
         for preset in _EARLIER_DEFAULTS:
-            _, earlier = replace(checking, checker=str(saved.PRESETS / preset)).choose(usual_unit)
+            _, earlier = _with_default(checking, str(saved.PRESETS / preset)).choose(usual_unit)
             if stamp_of(name, earlier) == recorded:
                 tell(f"This run was begun when `{preset}` was the default checker, and goes on with it.")
                 return name, earlier
     return name, settings
+
+
+def _with_default(checking: Checking, folder: str) -> Checking:
+    def named(given: str) -> str:
+        return folder + given.removeprefix("default") if given.partition(",")[0] == "default" else given
+
+    return replace(checking, checker=named(checking.checker), detectors=[*map(named, checking.detectors or ())])

@@ -13,6 +13,9 @@ from groundwire.cli.labelled import training_examples
 from groundwire.detectors.verifier import VerifierSettings
 from groundwire.errors import InputError
 from groundwire.models.hub import DEFAULT_MODEL, model_ref, pinned
+from groundwire.settings import Member
+from groundwire.text.context import fingerprints
+from groundwire.types import Example
 
 
 @options.grouped
@@ -46,11 +49,22 @@ def verifier(
         if others or not isinstance(base.detector, VerifierSettings):
             raise InputError("bad_option", f"{checker} is not a single verifier, so its heads cannot be started from.")
         chosen, start = base.detector.ref, f"the heads of {checker}" if checker else "the default's heads"
+        if base.detector.heads.adapter:
+            _warn_of_learnt_rows(examples, base)
     tell(f"Fitting on {len(examples):,} rows, starting from {start}.")
     with progress("Reading", len(examples)) as advance:
         settings = train_verifier(examples, chosen, base, device, advance)
     saved.save(settings, output)
     tell_saved(output, settings)
+
+
+def _warn_of_learnt_rows(examples: list[Example], base: Member) -> None:
+    if count := sum(not base.training_contexts.isdisjoint(fingerprints(row.case.context or [])) for row in examples):
+        tell(
+            f"warning: {count:,} of {len(examples):,} rows have a source that this tuned verifier may have learnt "
+            "from, so the new heads may be too sure. With --checker frozen, the model has learnt from none.",
+            "yellow",
+        )
 
 
 @options.grouped

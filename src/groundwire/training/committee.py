@@ -30,25 +30,27 @@ def train_committee(
     examples: Sequence[Example], members: Sequence[Member], device: str, advance: Callable[[int], None]
 ) -> Settings:
     """The members are verifiers whose heads were fitted on these examples. They stay as they are."""
-    fits, rows = [], []
+    fits, tables = [], []
     for member in members:
         verifier = cast(VerifierSettings, member.detector)
         rows, heads = read_table(examples, verifier, Runtime(device, keep_readings=True), advance), verifier.heads
         fits.append(fit_heads(rows, heads.layers, heads.talk, tuned=heads.adapter is not None))
-    return committee(members, fits, rows)
+        tables.append(rows)
+    return committee(members, fits, tables)
 
 
-def committee(members: Sequence[Member], fits: Sequence[Fit], rows: Sequence[AnswerRow]) -> Settings:
+def committee(members: Sequence[Member], fits: Sequence[Fit], tables: Sequence[Sequence[AnswerRow]]) -> Settings:
     """The first member marks the words."""
     odds = logit(np.clip(np.column_stack([fit.risks for fit in fits]), SUREST, 1 - SUREST))
-    claims = [claim for row in rows for claim in row.claims]
-    known = [place for place, claim in enumerate(claims) if claim.label is not None]
-    labels, weights = np.array([(claims[place].label, claims[place].weight) for place in known]).T
+    claims = list(zip(*([claim for row in rows for claim in row.claims] for rows in tables), strict=True))
+    # Where an answer has no spans, each member blames the claim that it doubts most, which would favour that member.
+    known = [place for place, views in enumerate(claims) if all(view.label is not None for view in views)]
+    labels, weights = np.array([(claims[place][0].label, claims[place][0].weight) for place in known]).T
     *shares, bias = logistic(odds[known], labels, weights, penalty=3.0, floors=dict.fromkeys(range(len(fits)), 0.0))
     terms = {
         member.name: LogisticTerm(slope=1, intercept=0, weight=round(float(share), 4))
         for member, share in zip(members, shares, strict=True)
     }
     mix = LogisticMix(method="logistic", terms=terms, bias=round(float(bias), 4))
-    thresholds = replace(fits[0].thresholds, sentence=answer_threshold(rows, expit(odds @ shares + bias)))
+    thresholds = replace(fits[0].thresholds, sentence=answer_threshold(tables[0], expit(odds @ shares + bias)))
     return Settings(tuple(members), thresholds, Ensemble(general=mix, by_task={}))
