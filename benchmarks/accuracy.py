@@ -16,16 +16,17 @@ from groundwire.formats.public_sets import read_begin, read_summedits, read_wice
 from groundwire.models.pool import Runtime
 from groundwire.settings import Member, Settings
 from groundwire.text.context import fingerprints
+from groundwire.training.adapting.bfloat16 import Bfloat16Runtime
 from groundwire.training.adapting.split import head_rows
-from groundwire.training.committee import committee, read_table
 from groundwire.training.fit_heads import fit_heads
 from groundwire.training.folds import FOLDS, folds_of
 from groundwire.training.mix import public_mix, sample
+from groundwire.training.table import answer_rows
 from groundwire.training.talk_head import fit_talk, talk_states
 
 SET_ASIDE = 0.2
 NOISY_ANSWERS = 300
-RUNTIME = Runtime(keep_readings=True)
+COMPARED_ANSWERS = 150
 
 
 def scored(checker, examples):
@@ -40,18 +41,13 @@ def with_unrelated_sources(example, pool):
     return example.model_copy(update={"case": case})
 
 
-def refitted(shipped, tables, is_kept):
-    """The preset's models, with all else fitted again on the rows at the places that are kept."""
-    tables = [[row for place, row in enumerate(rows) if is_kept(place)] for rows in tables]
-    members, fits = [], []
-    for member, rows in zip(shipped.members, tables, strict=True):
-        verifier, old = member.detector, member.detector.heads
-        talk = fit_talk(talk_states(RUNTIME.entailment(verifier.adapted), old.layers), rows)
-        fits.append(fit := fit_heads(rows, old.layers, talk, tuned=old.adapter is not None))
-        heads = replace(fit.heads, adapter=old.adapter)
-        members.append(Member(member.name, verifier.model_copy(update={"heads": heads})))
-    settings = committee(members, fits, tables) if shipped.ensemble else Settings(tuple(members), fit.thresholds)
-    return Checker("refitted", settings, RUNTIME)
+def refitted(verifier, rows, runtime, is_kept):
+    """The verifier's model, with all else fitted again on the rows at the places that are kept."""
+    rows, old = [row for place, row in enumerate(rows) if is_kept(place)], verifier.heads
+    talk = fit_talk(talk_states(runtime.entailment(verifier.adapted), old.layers), rows)
+    heads, thresholds = fit_heads(rows, old.layers, talk, tuned=old.adapter is not None)
+    member = Member("verifier", verifier.model_copy(update={"heads": replace(heads, adapter=old.adapter)}))
+    return Checker("refitted", Settings((member,), thresholds), runtime)
 
 
 def ragtruth_out_of_fold(mix, refit):
@@ -108,24 +104,40 @@ def show(name, figures):
     print(json.dumps({name: figures}), flush=True)
 
 
-def measure(shipped, mix, held_out):
-    tables = [read_table(mix, member.detector, RUNTIME, lambda _: None) for member in shipped.members]
-    refit = partial(refitted, shipped, tables)
+def agreement(shipped, runtime, examples):
+    """Holds a faster way of reading to the engine that users run."""
+    ways = (runtime, Runtime(keep_readings=True))
+    reports = [[report for _, report in scored(Checker("shipped", shipped, way), examples)] for way in ways]
+    answers = list(zip(*reports, strict=True))
+    sentences = [pair for one, other in answers for pair in zip(one.sentences, other.sentences, strict=True)]
+    return {
+        "answers": len(answers),
+        "same_verdict": sum(one.verdict == other.verdict for one, other in answers),
+        "sentences": len(sentences),
+        "same_status": sum(one.status == other.status for one, other in sentences),
+        "largest_change_of_risk": max(abs((one.risk or 0) - (other.risk or 0)) for one, other in sentences),
+    }
+
+
+def measure(shipped, mix, held_out, runtime):
+    verifier = shipped.members[0].detector
+    rows = list(answer_rows(mix, runtime.entailment(verifier.adapted), verifier.heads.layers, lambda _: None))
+    refit = partial(refitted, verifier, rows, runtime)
     results, unchanged = ragtruth_out_of_fold(mix, refit)
     show("ragtruth, out of fold", brief(evaluate(results)))
     set_aside = [pair for pair in results if stable_share(pair[0].group) < SET_ASIDE]
     show("ragtruth, sources set aside while tuning", brief(evaluate(set_aside)))
     show("verdicts unchanged by ten unrelated sources", unchanged)
-    checker = Checker("shipped", shipped, RUNTIME)
+    checker = Checker("shipped", shipped, runtime)
     for name, examples in held_out.items():
         show(name, brief(evaluate(scored(checker, examples), shipped.training_contexts)))
         without = refit(lambda place, name=name: mix[place].case.task != name)
         show(f"{name}, fitted without it", brief(evaluate(scored(without, examples))))
 
 
-def measure_untuned(verifier, sets):
+def measure_untuned(verifier, sets, runtime):
     untuned = EntailmentSettings(model=verifier.model, revision=verifier.revision)
-    checker = Checker("untuned", Settings((Member("entailment", untuned),)), RUNTIME)
+    checker = Checker("untuned", Settings((Member("entailment", untuned),)), runtime)
     for name, examples in sets.items():
         show(f"{name}, entailment alone", brief(evaluate(scored(checker, examples))))
 
@@ -135,15 +147,20 @@ def main():
     parser.add_argument("data", type=Path, help="the folder of public sets (see docs/benchmarks.md)")
     parser.add_argument("--preset", choices=("default", "fast", "accurate", "frozen"), default="default")
     parser.add_argument("--untuned", action="store_true", help="measure the preset's checkpoint alone, as a baseline")
+    parser.add_argument("--bfloat16", action="store_true", help="faster on a CPU that has it, and far slower on others")
     given = parser.parse_args()
+    runtime = Bfloat16Runtime() if given.bfloat16 else Runtime(keep_readings=True)
     shipped = saved.preset(given.preset)
     first = shipped.members[0].detector
     mix = head_rows(given.data) if first.heads.adapter else public_mix(given.data)
     held_out = held_out_rows(given.data, shipped.training_contexts)
+    tests = [example for example in mix if example.split == "test"]
     if given.untuned:
-        measure_untuned(first, {"ragtruth": [example for example in mix if example.split == "test"], **held_out})
-    else:
-        measure(shipped, mix, held_out)
+        measure_untuned(first, {**held_out, "ragtruth": tests}, runtime)
+        return
+    measure(shipped, mix, held_out, runtime)
+    if given.bfloat16:
+        show("bfloat16 against float32", agreement(shipped, runtime, sample(tests, COMPARED_ANSWERS)))
 
 
 if __name__ == "__main__":

@@ -121,9 +121,7 @@ def main():
     if options.device == "cpu":
         figures["peak_gflops"] = peak = peak_gflops()
         for name in options.presets:
-            member, *others = saved.load(name).members
-            if not others:
-                figures[name]["share_of_peak"] = engine_gflops(member.detector, rows[::TURNS]) / peak
+            figures[name]["share_of_peak"] = engine_gflops(saved.load(name).members[0].detector, rows[::TURNS]) / peak
     print(json.dumps({"answers": len(rows), "cores": os.cpu_count(), **figures}, indent=1))
 
 

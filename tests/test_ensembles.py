@@ -2,7 +2,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from groundwire import Checker, Finding, InputError, SetupError
+from groundwire import Checker, Finding, InputError, SetupError, saved
+from groundwire.panel import joined
 
 CASE = {"answer": "Tours cost 9 pounds.", "context": "Tours cost 6 pounds."}
 
@@ -97,3 +98,11 @@ def test_by_the_answer_everything_is_one_claim(answer):
 def test_a_wrong_choice_is_refused_with_the_cause(options, cause):
     with pytest.raises(InputError, match=cause):
         Checker.load(**options)
+
+
+@pytest.mark.parametrize(("other", "talk"), [("no_claim", "no_claim"), (None, None)])
+def test_small_talk_needs_every_member_that_can_tell(other, talk):
+    views = [Finding(score=0.9, talk=view, knows_talk=True) for view in ("no_claim", other)]
+    for members in (views, views[::-1]):
+        findings = dict(zip("abc", [Finding(score=0.9), *members], strict=True))
+        assert joined(findings, saved.load("default"), None).talk == talk

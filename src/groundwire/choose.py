@@ -57,17 +57,10 @@ def _together(parts: list[Settings]) -> Settings:
     members = _named_apart([member for part in parts for member in part.members])
     if len(parts) == 1:
         return replace(parts[0], members=members)
-    own = [_members_threshold(part) for part in parts for _ in part.members]
+    own = [0.5 if part.ensemble else min(part.thresholds.sentence, 1 - SUREST) for part in parts for _ in part.members]
     terms = {one.name: PiecewiseTerm(midpoint=midpoint, weight=1) for one, midpoint in zip(members, own, strict=True)}
     ensemble = Ensemble(general=HighestMix(method="highest", terms=terms), by_task={})
     return Settings(members, replace(parts[0].thresholds, sentence=0.5), ensemble)
-
-
-def _members_threshold(part: Settings) -> float:
-    """An ensemble's threshold is on its joint risk. Verifiers' scores are on that scale, and others' are not."""
-    if part.ensemble and any(member.detector.kind != "verifier" for member in part.members):
-        return 0.5
-    return min(part.thresholds.sentence, 1 - SUREST)
 
 
 def _runs(detector: DetectorSettings, model: str) -> bool:

@@ -11,9 +11,10 @@ from groundwire.models.adapter import Adapter
 from groundwire.models.entailment import EntailmentModel
 from groundwire.models.hub import AdaptedModel, ModelRef
 from groundwire.models.onnx_backend import OnnxBackend
-from groundwire.models.pool import entailment_model
+from groundwire.models.pool import Runtime, entailment_model
 from groundwire.models.transformers_backend import TransformersBackend
 from groundwire.training.adapting import course, loop
+from groundwire.training.adapting.bfloat16 import Bfloat16Runtime
 from groundwire.training.adapting.course import Recipe, tuned_adapter
 from groundwire.training.adapting.lessons import UNKNOWN, LessonMaker
 from groundwire.training.adapting.network import Network
@@ -21,8 +22,9 @@ from groundwire.training.made_up_records import varied_record_rows
 from groundwire.training.verifier import train_verifier
 from groundwire.training.written import marked_example, written_rows, written_talk
 
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA"))]
+NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 ROWS = list(written_rows())[:60]
+CPU = Runtime()
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +41,9 @@ def mill(marked):
     return marked_example(marked, "The mill is old. Its wheel turns nine times.", task="t", group="g")
 
 
-def tuned(model, checkpoint, rows=ROWS, device="cpu", progress=lambda *_: None):
+def tuned(model, checkpoint, rows=ROWS, runtime=CPU, progress=lambda *_: None):
     recipe = Recipe(model, (0, 1, 2), frozen_layers=1, rank=4, rate=1e-2, kept_share=1.0)
-    return tuned_adapter(recipe, lessons_of(model, *rows) * 8, checkpoint, device, progress)
+    return tuned_adapter(recipe, lessons_of(model, *rows) * 8, checkpoint, runtime, progress)
 
 
 def test_only_the_marked_words_tokens_are_labelled_wrong(model):
@@ -71,7 +73,7 @@ def test_only_supported_sentences_of_answers_to_questions_are_thinned(model):
     assert counts == [pytest.approx(30, abs=12), 100, 100, 100]
 
 
-@pytest.mark.parametrize("device", ["onnx", *DEVICES])
+@pytest.mark.parametrize("device", ["onnx", "cpu", pytest.param("cuda", marks=NEEDS_CUDA)])
 def test_a_merged_adapter_gives_what_the_network_learnt(model, device):
     """transformers is the oracle for the network's arithmetic."""
     torch.manual_seed(1)
@@ -91,6 +93,18 @@ def test_a_merged_adapter_gives_what_the_network_learnt(model, device):
     assert np.abs(logits(model) - expected).max() > 0.05
 
 
+def test_readings_in_bfloat16_are_near_the_engines_and_are_kept_apart(tiny_model, tmp_path):
+    model = ModelRef(str(tiny_model(labels=("contradiction", "entailment", "neutral"))))
+    adapted = AdaptedModel(model.name, adapter=tuned(model, tmp_path / "tuning.pt", ROWS[:20]))
+    pairs = [lesson.pair for lesson in lessons_of(model, *ROWS[:8])]
+    rough, exact = (
+        one.entailment(adapted).read(pairs, (1, 2)) for one in (Bfloat16Runtime(), Runtime(keep_readings=True))
+    )
+    for part in ("logits", "summary", "states"):
+        one, other = (np.concatenate([getattr(reading, part) for reading in found]) for found in (rough, exact))
+        assert 1e-4 < np.linalg.norm(one - other) / np.linalg.norm(other) < 0.05
+
+
 def test_a_scaled_adapter_takes_every_weight_part_of_the_way():
     changes = {"w.up": np.float16([[2], [4]]), "w.down": np.float16([[3, 1]]), "b": np.float16([[8, 0], [0, 8]])}
     weights = Adapter((0,), changes).scaled(0.25).weights(lambda _: np.ones((2, 2), np.float32))
@@ -98,9 +112,13 @@ def test_a_scaled_adapter_takes_every_weight_part_of_the_way():
     assert weights("b").tolist() == [[3, 1], [1, 3]]
 
 
-@pytest.mark.parametrize("device", DEVICES)
-def test_tuning_lowers_the_error_and_leaves_frozen_layers_alone(model, device, tmp_path):
-    adapter, lessons = tuned(model, tmp_path / "tuning.pt", device=device), lessons_of(model, *ROWS)
+@pytest.mark.parametrize(
+    "runtime",
+    [CPU, Bfloat16Runtime(), pytest.param(Runtime("cuda"), marks=NEEDS_CUDA)],
+    ids=["cpu", "bfloat16", "cuda"],
+)
+def test_tuning_lowers_the_error_and_leaves_frozen_layers_alone(model, runtime, tmp_path):
+    adapter, lessons = tuned(model, tmp_path / "tuning.pt", runtime=runtime), lessons_of(model, *ROWS)
 
     def error(model):
         readings = entailment_model(model).read([lesson.pair for lesson in lessons])
@@ -131,11 +149,11 @@ def test_a_stopped_run_goes_on_to_the_same_adapter_and_refuses_other_rows(model,
 def test_a_verifier_keeps_its_adapter_when_it_is_saved_and_when_it_is_fitted_again(model, tmp_path, monkeypatch):
     monkeypatch.setattr("groundwire.training.talk_head.written_talk", lambda: list(written_talk())[::10])
     adapted = AdaptedModel(model.name, adapter=tuned(model, tmp_path / "tuning.pt"))
-    first = train_verifier(ROWS, adapted, None, "cpu", lambda _: None)
+    first = train_verifier(ROWS, adapted, None, CPU, lambda _: None)
     saved.save(first, tmp_path / "checker")
     (opened,) = saved.load(str(tmp_path / "checker")).members
     assert opened.detector.adapted == adapted
-    again = train_verifier(ROWS[5:], model, opened, "cpu", lambda _: None)
+    again = train_verifier(ROWS[5:], model, opened, CPU, lambda _: None)
     assert again.members[0].detector.adapted == adapted
 
 

@@ -13,6 +13,7 @@ from groundwire.cli.labelled import training_examples
 from groundwire.detectors.verifier import VerifierSettings
 from groundwire.errors import InputError
 from groundwire.models.hub import DEFAULT_MODEL, model_ref, pinned
+from groundwire.models.pool import Runtime
 from groundwire.settings import Member
 from groundwire.text.context import fingerprints
 from groundwire.types import Example
@@ -53,7 +54,7 @@ def verifier(
             _warn_of_learnt_rows(examples, base)
     tell(f"Fitting on {len(examples):,} rows, starting from {start}.")
     with progress("Reading", len(examples)) as advance:
-        settings = train_verifier(examples, chosen, base, device, advance)
+        settings = train_verifier(examples, chosen, base, Runtime(device, keep_readings=True), advance)
     saved.save(settings, output)
     tell_saved(output, settings)
 

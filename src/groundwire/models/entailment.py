@@ -47,6 +47,9 @@ class Reading:
 
 
 class PairReader(Protocol):
+    @property
+    def depth(self) -> int: ...
+
     def fits(self, pair: Pair) -> bool: ...
 
     def read(self, pairs: Sequence[Pair], layers: Sequence[int] = ()) -> list[Reading]: ...

@@ -12,9 +12,13 @@ from groundwire.models.store import Store, digest
 
 
 class CachedReader:
-    def __init__(self, reader: PairReader, model: ModelRef) -> None:
+    def __init__(self, reader: PairReader, model: ModelRef, variant: str = "") -> None:
         self._reader = reader
-        self._store = Store(cache_root() / "readings" / f"{model_key(model)}.sqlite", "readings")
+        self._store = Store(cache_root() / "readings" / f"{model_key(model)}{variant}.sqlite", "readings")
+
+    @property
+    def depth(self) -> int:
+        return self._reader.depth
 
     def fits(self, pair: Pair) -> bool:
         return self._reader.fits(pair)

@@ -28,14 +28,6 @@ _CHUNK = 256
 
 
 @dataclass(frozen=True)
-class Fit:
-    heads: Heads
-    thresholds: Thresholds
-    risks: Floats
-    """Of the rows' claims in order, from probes that were fitted without them."""
-
-
-@dataclass(frozen=True)
 class _Scored:
     """A claim with its probes' out-of-fold scores."""
 
@@ -47,7 +39,7 @@ class _Scored:
 
 def fit_heads(
     rows: Sequence[AnswerRow], layers: Sequence[int], talk: Floats, base: Heads | None = None, *, tuned: bool = False
-) -> Fit:
+) -> tuple[Heads, Thresholds]:
     """With `base`, every fit is pulled towards its weights, so that a few rows adjust it and do not replace it."""
     sentence_probe, word_probe, scored = _fit_probes(rows, base)
     names = tuple(base.signal_names if base else scored[0].signals)
@@ -63,10 +55,10 @@ def fit_heads(
         prior=base.sentence_risk if base else None,
     )
     risks = sigmoid(linear(sentence_risk, signals))
-    threshold = answer_threshold(rows, risks)
+    threshold = _answer_threshold(rows, scored, risks)
     word_risk, word_threshold = _fit_word_risk(scored, risks, threshold, base)
     heads = Heads(tuple(layers), names, sentence_probe, word_probe, sentence_risk, word_risk, talk)
-    return Fit(heads, Thresholds(threshold, word_threshold), risks)
+    return heads, Thresholds(threshold, word_threshold)
 
 
 def _fit_probes(rows: Sequence[AnswerRow], base: Heads | None) -> tuple[Floats, Floats, list[_Scored]]:
@@ -98,7 +90,7 @@ def _fit_probes(rows: Sequence[AnswerRow], base: Heads | None) -> tuple[Floats, 
             by_word = linear(word_probe, claim.word_rows.astype(np.float32))
             signals = sentence_signals(claim.signals, float(linear(sentence_probe, claim.states)), by_word)
             scored.append(_Scored(claim, answer, signals, by_word))
-    return *probes(None), sorted(scored, key=lambda item: item.answer)
+    return *probes(None), scored
 
 
 def _chunks(claims: Iterator[ClaimRow]) -> Iterator[list[ClaimRow]]:
@@ -119,10 +111,10 @@ def _word_chunks(claims: list[ClaimRow]) -> Iterator[tuple[Numbers, Numbers, Num
         yield np.concatenate([claim.word_rows for claim in chunk]), labels, weights
 
 
-def answer_threshold(rows: Sequence[AnswerRow], risks: Floats) -> float:
+def _answer_threshold(rows: Sequence[AnswerRow], scored: list[_Scored], risks: Floats) -> float:
     """The threshold with the best F1 of verdicts, smoothed so that noise does not pick it."""
     worst = np.zeros(len(rows))
-    np.maximum.at(worst, [answer for answer, row in enumerate(rows) for _ in row.claims], risks)
+    np.maximum.at(worst, [item.answer for item in scored], risks)
     gold = np.array([row.example.hallucinated for row in rows])
     candidates = np.arange(0.1, 0.81, 0.01)
     flagged = worst >= candidates[:, None]

@@ -6,8 +6,7 @@ from dataclasses import replace
 from groundwire.detectors.verifier import VerifierSettings
 from groundwire.errors import InputError
 from groundwire.models.hub import AdaptedModel, ModelRef
-from groundwire.models.pool import entailment_model
-from groundwire.models.reading_cache import CachedReader
+from groundwire.models.pool import Runtime
 from groundwire.settings import Member, Settings
 from groundwire.training.fit_heads import fit_heads
 from groundwire.training.folds import contexts_of
@@ -27,21 +26,20 @@ def train_verifier(
     examples: Sequence[Example],
     model: ModelRef,
     base: Member | None,
-    device: str,
+    runtime: Runtime,
     advance: Callable[[int], None],
 ) -> Settings:
     """`base` is a verifier on the same model to start from."""
     start = base.detector if base and isinstance(base.detector, VerifierSettings) else None
     base_heads, adapted = (start.heads, start.adapted) if start else (None, model)
     adapter = adapted.adapter if isinstance(adapted, AdaptedModel) else None
-    network = entailment_model(adapted, device)
-    reader = CachedReader(network, adapted)
-    layers = base_heads.layers if base_heads else probed_layers(network.depth, tuned=adapter is not None)
+    reader = runtime.entailment(adapted)
+    layers = base_heads.layers if base_heads else probed_layers(reader.depth, tuned=adapter is not None)
     rows = list(answer_rows(examples, reader, layers, advance))
     if len({claim.label >= 0.5 for row in rows for claim in row.claims if claim.label is not None}) < 2:
         raise InputError("too_few_labels", "The rows need English claims with sources, both hallucinated and faithful.")
     talk = base_heads.talk if base_heads else fit_talk(talk_states(reader, layers), rows)
-    fit = fit_heads(rows, layers, talk, base_heads, tuned=adapter is not None)
+    heads, thresholds = fit_heads(rows, layers, talk, base_heads, tuned=adapter is not None)
     seen = contexts_of(examples) | (base.training_contexts if base else frozenset())
-    detector = VerifierSettings(model=model.name, revision=model.revision, heads=replace(fit.heads, adapter=adapter))
-    return Settings((Member("verifier", detector, training_contexts=seen),), fit.thresholds)
+    detector = VerifierSettings(model=model.name, revision=model.revision, heads=replace(heads, adapter=adapter))
+    return Settings((Member("verifier", detector, training_contexts=seen),), thresholds)

@@ -13,9 +13,9 @@ from groundwire.models.adapter import Adapter
 from groundwire.models.backend import Floats
 from groundwire.models.entailment import Pair
 from groundwire.models.hub import DEFAULT_MODEL, ModelRef
-from groundwire.models.pool import entailment_model
-from groundwire.models.reading_cache import CachedReader
+from groundwire.models.pool import Runtime
 from groundwire.models.torch_loading import available_device
+from groundwire.training.adapting.bfloat16 import Bfloat16Runtime
 from groundwire.training.adapting.lessons import Lesson, LessonMaker
 from groundwire.training.adapting.loop import learn
 from groundwire.training.adapting.network import Network
@@ -56,7 +56,18 @@ _DEFAULT = Recipe(
     supported_qa_share=0.4,
     kind_lessons=800,
 )
-RECIPES = {"default": _DEFAULT, "fast": _FAST}
+# This one is little better than chance without any five layers in a row that were tried, so it keeps all.
+_ACCURATE = Recipe(
+    ModelRef("MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"),
+    kept_layers=range(24),
+    frozen_layers=13,
+    rank=16,
+    rate=5e-4,
+    kept_share=0.6,
+    supported_qa_share=0.2,
+    kind_lessons=500,
+)
+RECIPES = {"default": _DEFAULT, "fast": _FAST, "accurate": _ACCURATE}
 
 
 def lessons_of(recipe: Recipe, examples: Iterable[Example]) -> list[Lesson]:
@@ -73,18 +84,21 @@ def tuned_adapter(
     recipe: Recipe,
     lessons: Sequence[Lesson],
     checkpoint: Path,
-    device: str,
+    runtime: Runtime,
     progress: Callable[[int, int, float], None],
 ) -> Adapter:
     torch.manual_seed(0)
-    network = Network(recipe.model, recipe.kept_layers, recipe.frozen_layers, recipe.rank).to(available_device(device))
-    learn(network, lessons, _kinds(recipe, lessons, device), recipe.rate, checkpoint, progress)
+    network = Network(recipe.model, recipe.kept_layers, recipe.frozen_layers, recipe.rank)
+    network.to(available_device(runtime.device))
+    if isinstance(runtime, Bfloat16Runtime):
+        network.in_bfloat16()
+    learn(network, lessons, _kinds(recipe, lessons, runtime), recipe.rate, checkpoint, progress)
     return network.adapter().scaled(recipe.kept_share)
 
 
-def _kinds(recipe: Recipe, lessons: Sequence[Lesson], device: str) -> dict[Pair, Floats]:
+def _kinds(recipe: Recipe, lessons: Sequence[Lesson], runtime: Runtime) -> dict[Pair, Floats]:
     """The labels do not tell a contradiction from a gap, so that is kept as the untuned model has it."""
     wrong = [lesson.pair for lesson in lessons if lesson.label == 1]
     pairs = Random(0).sample(wrong, min(recipe.kind_lessons, len(wrong)))
-    readings = CachedReader(entailment_model(recipe.model, device), recipe.model).read(pairs)
+    readings = runtime.entailment(recipe.model).read(pairs)
     return {pair: softmax(reading.logits[1:]) for pair, reading in zip(pairs, readings, strict=True)}

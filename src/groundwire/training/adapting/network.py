@@ -6,7 +6,7 @@ Here positions are sliced and read as the ONNX graph does it.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -18,7 +18,7 @@ from groundwire.detectors.heads import TALK_KINDS
 from groundwire.models.adapter import Adapter, Weights
 from groundwire.models.entailment import label_order
 from groundwire.models.graph_cache import checked_file, read_config
-from groundwire.models.hub import ModelRef
+from groundwire.models.hub import AdaptedModel, ModelRef
 from groundwire.models.positions import position_rows
 from groundwire.training.verifier import probed_layers
 
@@ -28,6 +28,8 @@ class Heard(NamedTuple):
     """Entailment, neutral and contradiction."""
     talk: Tensor
     tokens: Tensor
+    states: list[Tensor]
+    """Of the embeddings, and after each layer. The last has the first token alone."""
 
 
 class _Part(nn.Module):
@@ -54,7 +56,7 @@ class _Linear(_Part):
     def forward(self, x: Tensor) -> Tensor:
         rows = x.flatten(0, -2)
         plain = functional.linear(rows, self.weight, self.bias + self.added_bias)
-        changed = plain.addmm_(rows @ self.down.T, self.up.T) if self.up.requires_grad else plain
+        changed = plain.addmm_(rows @ self.down.T, self.up.T.to(plain)) if self.up.requires_grad else plain
         return torch.unflatten(changed, 0, x.shape[:-1])
 
     def changes(self) -> dict[str, Tensor]:
@@ -119,7 +121,8 @@ class Network(nn.Module):
         self.probed_layers = probed_layers(len(kept_layers), tuned=True)
         epsilon, longest = config.get("layer_norm_eps", 1e-7), config["max_position_embeddings"]
         with safe_open(checked_file(model, "model.safetensors"), "np") as tensors:
-            weights = Adapter(self.kept_layers, {}).weights(tensors.get_tensor)
+            start = model.adapter.weights(tensors.get_tensor) if isinstance(model, AdaptedModel) else tensors.get_tensor
+            weights = Adapter(self.kept_layers, {}).weights(start)
             self.first_norm = _Norm(weights, "deberta.embeddings.LayerNorm", epsilon).requires_grad_(False)
             self.layers = nn.ModuleList(
                 _Layer(weights, f"deberta.encoder.layer.{index}", rank, config["num_attention_heads"], epsilon)
@@ -140,6 +143,13 @@ class Network(nn.Module):
         for head in (self.talk, self.words):
             nn.init.zeros_(head.weight)
 
+    def in_bfloat16(self) -> Self:
+        """Products then run in bfloat16. Sums between layers, norms and all that is learnt stay in float32."""
+        for part in self.modules():
+            if isinstance(part, _Linear):
+                part.weight = part.weight.bfloat16()
+        return self
+
     def adapter(self) -> Adapter:
         changes = {
             f"{part.name}.{kind}": change.detach().half().cpu().numpy()
@@ -154,12 +164,13 @@ class Network(nn.Module):
         positions = self.positions[middle - length : middle + length + 1]
         padding = torch.where(mask, 0.0, -1e4)[:, None, :]
         states = [self.first_norm(self.table[ids])]
-        for layer in self.layers:
-            states.append(layer(states[-1], positions, padding, slice(1 if layer is self.layers[-1] else None)))
-        summary = states[-1][:, 0]
-        logits = self.classifier(functional.gelu(self.pooler(summary)))
+        with torch.autocast(ids.device.type, torch.bfloat16, enabled=self.pooler.weight.dtype == torch.bfloat16):
+            for layer in self.layers:
+                states.append(layer(states[-1], positions, padding, slice(1 if layer is self.layers[-1] else None)))
+            summary = states[-1][:, 0]
+            logits = self.classifier(functional.gelu(self.pooler(summary))).float()
         tokens = self.words(torch.cat([states[index] for index in self.probed_layers], dim=2))[..., 0]
-        return Heard(logits[:, self.order], self.talk(summary), tokens)
+        return Heard(logits[:, self.order], self.talk(summary), tokens, states)
 
 
 def _skewed(scores: Tensor) -> Tensor:
