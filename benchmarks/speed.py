@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import onnx
+import onnxruntime
 import torch
 import transformers
 
@@ -22,7 +24,7 @@ from groundwire.text.markdown import segments
 from groundwire.training.mix import sample
 from groundwire.training.table import claims_of
 
-PRESETS = ("fast", "default", "accurate")
+PRESETS = ("fast", "default", "accurate", "frozen")
 TURNS = 3
 WINDOW_TOKENS = 400
 BATCH = 4
@@ -78,11 +80,25 @@ def seconds(work):
     return time.perf_counter() - start
 
 
+def onnx_product(square):
+    graph = onnx.parser.parse_graph("product (float[N, N] x) => (float[N, N] y) { y = MatMul(x, weights) }")
+    graph.initializer.append(onnx.numpy_helper.from_array(square, "weights"))
+    model = onnx.helper.make_model_gen_version(graph, opset_imports=[onnx.helper.make_opsetid("", 17)])
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = os.cpu_count()
+    return partial(onnxruntime.InferenceSession(model.SerializeToString(), options).run, None, {"x": square})
+
+
 def peak_gflops():
-    """The best of several large float32 products on all cores, by NumPy and by torch."""
+    """Each library's best of several large float32 products on all cores. On some processors they differ twofold."""
     square = np.random.default_rng(0).random((2048, 2048), np.float32)
-    products = [partial(np.matmul, square, square), partial(torch.mm, *[torch.from_numpy(square)] * 2)]
-    return 2 * len(square) ** 3 / min(seconds(product) for product in products for _ in range(8)) / 1e9
+    products = {
+        "numpy": partial(np.matmul, square, square),
+        "torch": partial(torch.mm, *[torch.from_numpy(square)] * 2),
+        "onnxruntime": onnx_product(square),
+    }
+    best = {name: min(seconds(product) for _ in range(20)) for name, product in products.items()}
+    return {name: 2 * len(square) ** 3 / own / 1e9 for name, own in best.items()}
 
 
 def engine_gflops(verifier, examples):
@@ -119,7 +135,8 @@ def main():
             spent[name] += seconds(partial(check, [row.case for row in rows[turn::TURNS]]))
     figures = {name: {"seconds": own / len(rows), "speed": spent["tagger"] / own} for name, own in spent.items()}
     if options.device == "cpu":
-        figures["peak_gflops"] = peak = peak_gflops()
+        figures["peak_gflops"] = peak_gflops()
+        peak = max(figures["peak_gflops"].values())
         for name in options.presets:
             figures[name]["share_of_peak"] = engine_gflops(saved.load(name).members[0].detector, rows[::TURNS]) / peak
     print(json.dumps({"answers": len(rows), "cores": os.cpu_count(), **figures}, indent=1))
