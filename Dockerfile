@@ -7,10 +7,8 @@ RUN pip install --no-cache-dir '/tmp/groundwire[serve]' && useradd --create-home
 
 USER 1000
 ENV GROUNDWIRE_CACHE=/home/groundwire/cache
-# The graphs that this builds hold all that is needed of the download. Checkers on the untuned model use frozen's.
-RUN for preset in default frozen; do \
-        HF_HOME=/tmp/hub groundwire check --checker $preset --answer "Tours cost 9 pounds." --context "Tours cost 6 pounds." || exit; \
-    done && rm -r /tmp/hub
+# The graph that this builds holds all that is needed of the download.
+RUN HF_HOME=/tmp/hub groundwire check --answer "Tours cost 9 pounds." --context "Tours cost 6 pounds." && rm -r /tmp/hub
 
 EXPOSE 8000
 HEALTHCHECK --start-period=60s CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/health')"]

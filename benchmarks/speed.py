@@ -24,7 +24,7 @@ from groundwire.text.markdown import segments
 from groundwire.training.mix import sample
 from groundwire.training.table import claims_of
 
-PRESETS = ("fast", "default", "accurate", "frozen")
+PRESETS = ("fast", "default", "accurate")
 TURNS = 3
 WINDOW_TOKENS = 400
 BATCH = 4

@@ -53,6 +53,13 @@ def test_a_users_labels_change_the_verifier(call, jsonl, tmp_path, checker, read
     assert "32 of 32 rows have a source that" in call("evaluate", jsonl(rows), "--checker", tmp_path / "mine").stderr
 
 
+def test_rows_that_a_tuned_verifier_may_know_are_warned_of(call, jsonl, tmp_path):
+    first = call("train", "verifier", jsonl(ROWS), "--checker", "fast", "-o", tmp_path / "mine")
+    assert (first.returncode, "warning" in first.stderr) == (0, False)
+    again = call("train", "verifier", jsonl(ROWS), "--checker", tmp_path / "mine", "-o", tmp_path / "again")
+    assert "24 of 24 rows have a source that this tuned verifier" in again.stderr
+
+
 def test_a_verifier_on_another_model_is_fitted_from_scratch(call, jsonl, tmp_path, tiny_model, own_cache):
     model = tiny_model()
     assert call("train", "verifier", jsonl(ROWS), "-o", tmp_path / "mine", "--model", model).returncode == 0

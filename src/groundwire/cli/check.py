@@ -11,11 +11,11 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from groundwire import saved
 from groundwire.cli import options
 from groundwire.cli.console import messages, progress, tell
 from groundwire.cli.output import kind_by_suffix, named_file, refuse_overwrite
 from groundwire.cli.report_file import ReportFile
-from groundwire.cli.resuming import checker_for_run, stamp_of
 from groundwire.cli.running import results_of
 from groundwire.errors import InputError
 from groundwire.formats import layouts
@@ -72,7 +72,7 @@ def check(
     files, output, rules = files or [], named_file(output), reading.rules(context_files)
     refuse_overwrite([*files, *(context_files or [])], output)
     kind = _format(kind, output)
-    name, settings = checker_for_run(checking, lambda: usual_unit(files, rules), output if resume else None)
+    name, settings = checking.choose(lambda: usual_unit(files, rules))
     first = next(rows := _rows(files, answer, context, question, settings, rules))
     rows = chain([first], rows)
 
@@ -80,7 +80,7 @@ def check(
         inputs = [file_digest(file) for file in files if can_be_reread(file) and file.is_file()]
         return {
             "input": digest([inputs, rules.shared_sources]).hex(),
-            "checker": stamp_of(name, settings),
+            "checker": f"{name} {saved.fingerprint(settings)}",
             "format": f"{kind}{' with columns' * keep_columns}",
             "way to read rows": digest([rules.columns, rules.source_roles]).hex(),
         }

@@ -18,7 +18,7 @@ from groundwire.cli.labelled import all_good_examples, first_groups
 from groundwire.dataset.articles import ArticleOptions, build_articles
 from groundwire.dataset.chat_judge import ChatJudge
 from groundwire.dataset.labels import build_labels
-from groundwire.dataset.local_judge import JUDGE_PRESET, Judge, LocalJudge
+from groundwire.dataset.local_judge import Judge, LocalJudge
 from groundwire.dataset.prompts import PAPER_SEED, Distractors, PromptOptions, build_prompts, check_splittable
 from groundwire.dataset.questions import PAPER_QUESTIONS, take_questions, write_questions
 from groundwire.dataset.released import import_released
@@ -224,7 +224,7 @@ def agreement(
     runtime = _judging(judge, running)
     examples = all_good_examples(data, reading=reading.rules())
     rows = [row for row in choose_split(examples, split, "test")[0] if task in (None, row.case.task)]
-    seen = frozenset() if judge else saved.preset(JUDGE_PRESET).training_contexts
+    seen = frozenset() if judge else saved.load("default").training_contexts
     unseen = [row for row in rows if seen.isdisjoint(fingerprints(row.case.sources()))]
     if len(unseen) < len(rows):
         tell(f"Left out {len(rows) - len(unseen):,} rows with a source that the built-in judge was fitted on.")

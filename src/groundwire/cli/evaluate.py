@@ -12,12 +12,12 @@ from typing import Annotated
 from rich.console import Console
 from typer import Exit, Option, echo
 
+from groundwire import saved
 from groundwire.cli import options
 from groundwire.cli.console import progress, tell, tracked
 from groundwire.cli.labelled import good_examples
 from groundwire.cli.output import named_file, refuse_overwrite
 from groundwire.cli.report_file import ReportFile, can_be_kept
-from groundwire.cli.resuming import checker_for_run, stamp_of
 from groundwire.cli.running import results_of
 from groundwire.errors import InputError
 from groundwire.formats.cases import usual_unit
@@ -70,7 +70,7 @@ def evaluate(
     if output or resume:
         _check_output(data, output)
     rules = reading.rules()
-    name, settings = checker_for_run(checking, lambda: usual_unit(data, rules), output if resume else None)
+    name, settings = checking.choose(lambda: usual_unit(data, rules))
     examples, bad = good_examples(data, settings.needs_context, rules)
     examples, split = evaluation.choose_split(examples, split, "test")
     if limit and limit < len(examples):
@@ -83,7 +83,7 @@ def evaluate(
         raise InputError("bad_option", "--level sentence needs rows with `spans`, and these have none.")
     cases = [example.case for example in examples]
     checked = partial(results_of, name=name, settings=settings, running=checking, ray=ray)
-    stamp = stamp_of(name, settings)
+    stamp = f"{name} {saved.fingerprint(settings)}"
     results = _kept(cases, checked, output, stamp, resume=resume) if output else _unkept(cases, checked)
     scored = _scored(examples, results)
     bad += len(examples) - len(scored)

@@ -1,4 +1,4 @@
-"""The built-in judge: a preset's statuses, and the gold quote."""
+"""The built-in judge: the default checker's entailment model and refusal grammar, and the gold quote."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,8 +13,6 @@ from groundwire.text.sentences import Range
 from groundwire.text.terms import WORD, vocabulary
 from groundwire.types import Case, Sentence
 
-# A dataset records only that its judge was the built-in one, so a run that is resumed must meet the same checker.
-JUDGE_PRESET = "frozen"
 _LINKING_WORDS = vocabulary(
     "the a an is are was were has have had will be it of in on at to for by as that short answer"
 )
@@ -38,7 +36,7 @@ class Judge(Protocol):
 
 class LocalJudge:
     def __init__(self, runtime: Runtime) -> None:
-        self._checker = Checker(JUDGE_PRESET, saved.preset(JUDGE_PRESET), replace(runtime, keep_readings=True))
+        self._checker = Checker("default", saved.load("default"), replace(runtime, keep_readings=True))
 
     def booleans(self, tasks: Sequence[Task]) -> list[list[Booleans | str]]:
         reports = check_parts(self._checker, [Part(task.case, task.places) for task in tasks])

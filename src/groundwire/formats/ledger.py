@@ -36,27 +36,12 @@ def _row_digest(row: Row) -> str:
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
-def _places(output: Path) -> tuple[Path, Path]:
-    """Of a ledger while its run lasts, and after."""
-    retired = cache_root() / "runs" / hashlib.sha256(bytes(output.resolve())).hexdigest()[:24]
-    return output.with_name(f"{output.name}.resume"), retired
-
-
-def recorded_checker(output: Path) -> str | None:
-    """The stamp of the checker that began the run, where there are rows to keep and a record that can be read."""
-    written = (output, output.with_name(f"{output.name}.unfinished")) if output.name else ()
-    with suppress(OSError, StopIteration, ValueError, KeyError, TypeError):
-        if any(path.is_file() and path.stat().st_size for path in written):
-            with next(filter(Path.is_file, _places(output))).open("rb") as entries:
-                return str(json.loads(entries.readline())["run"]["checker"])
-    return None
-
-
 class Ledger:
     def __init__(self, output: Path, written: Path, run: Mapping[str, str]) -> None:
         """`written` is the file that rows are added to: the output, or what it will be made from."""
         self._output, self._written, self._run = output, written, dict(run)
-        self._path, self._retired = _places(output)
+        self._path = output.with_name(f"{output.name}.resume")
+        self._retired = cache_root() / "runs" / hashlib.sha256(bytes(output.resolve())).hexdigest()[:24]
         self._own_size = self.written_size = 0
         self.outcomes: Counter[str] = Counter()
         self.is_finished = False
