@@ -41,8 +41,8 @@ def mill(marked):
     return marked_example(marked, "The mill is old. Its wheel turns nine times.", task="t", group="g")
 
 
-def tuned(model, checkpoint, rows=ROWS, runtime=CPU, progress=lambda *_: None):
-    recipe = Recipe(model, (0, 1, 2), frozen_layers=1, rank=4, rate=1e-2, kept_share=1.0)
+def tuned(model, checkpoint, rows=ROWS, runtime=CPU, progress=lambda *_: None, most_steps=None):
+    recipe = Recipe(model, (0, 1, 2), frozen_layers=1, rank=4, rate=1e-2, kept_share=1.0, most_steps=most_steps)
     return tuned_adapter(recipe, lessons_of(model, *rows) * 8, checkpoint, runtime, progress)
 
 
@@ -144,6 +144,14 @@ def test_a_stopped_run_goes_on_to_the_same_adapter_and_refuses_other_rows(model,
     assert resumed == tuned(model, tmp_path / "whole.pt")
     with pytest.raises(InputError, match="other rows"):
         tuned(model, tmp_path / "stopped.pt", ROWS[1:])
+
+
+def test_a_pass_that_was_cut_short_can_be_taken_to_its_end(model, tmp_path):
+    steps = []
+    short = tuned(model, tmp_path / "cut.pt", progress=lambda *told: steps.append(told[:2]), most_steps=2)
+    finished = tuned(model, tmp_path / "cut.pt", progress=lambda *told: steps.append(told[0]))
+    assert steps[:3] == [(1, 2), (2, 2), 3]
+    assert short != finished == tuned(model, tmp_path / "whole.pt")
 
 
 def test_a_verifier_keeps_its_adapter_when_it_is_saved_and_when_it_is_fitted_again(model, tmp_path, monkeypatch):

@@ -1,1 +1,1 @@
-"""Tune the entailment model itself, with low-rank adapters. This makes the `default` and `fast` presets."""
+"""Tune the entailment model itself, with low-rank adapters. This makes the `fast` and `accurate` presets."""

@@ -12,7 +12,7 @@ from groundwire.formats.public_sets import stable_share
 from groundwire.models.adapter import Adapter
 from groundwire.models.backend import Floats
 from groundwire.models.entailment import Pair
-from groundwire.models.hub import DEFAULT_MODEL, ModelRef
+from groundwire.models.hub import ModelRef
 from groundwire.models.pool import Runtime
 from groundwire.models.torch_loading import available_device
 from groundwire.training.adapting.bfloat16 import Bfloat16Runtime
@@ -34,6 +34,7 @@ class Recipe:
     supported_qa_share: float = 1.0
     """Supported sentences of answers to questions are half of all the tokens, and teach the least for their cost."""
     kind_lessons: int = 2_000
+    most_steps: int | None = None
 
 
 # Even untuned, this checkpoint does no worse without its second and third layers.
@@ -45,17 +46,6 @@ _FAST = Recipe(
     rate=1e-3,
     kept_share=0.6,
 )
-# Nor does this one without its fifth and sixth.
-_DEFAULT = Recipe(
-    DEFAULT_MODEL,
-    kept_layers=(*range(4), *range(6, 12)),
-    frozen_layers=4,
-    rank=16,
-    rate=7e-4,
-    kept_share=0.6,
-    supported_qa_share=0.4,
-    kind_lessons=800,
-)
 # This one is little better than chance without any five layers in a row that were tried, so it keeps all.
 _ACCURATE = Recipe(
     ModelRef("MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"),
@@ -66,8 +56,10 @@ _ACCURATE = Recipe(
     kept_share=0.6,
     supported_qa_share=0.2,
     kind_lessons=500,
+    # Of 619. The whole pass takes over an hour on two cores, and what it would gain has not been measured.
+    most_steps=180,
 )
-RECIPES = {"default": _DEFAULT, "fast": _FAST, "accurate": _ACCURATE}
+RECIPES = {"fast": _FAST, "accurate": _ACCURATE}
 
 
 def lessons_of(recipe: Recipe, examples: Iterable[Example]) -> list[Lesson]:
@@ -92,7 +84,7 @@ def tuned_adapter(
     network.to(available_device(runtime.device))
     if isinstance(runtime, Bfloat16Runtime):
         network.in_bfloat16()
-    learn(network, lessons, _kinds(recipe, lessons, runtime), recipe.rate, checkpoint, progress)
+    learn(network, lessons, _kinds(recipe, lessons, runtime), recipe.rate, checkpoint, progress, recipe.most_steps)
     return network.adapter().scaled(recipe.kept_share)
 
 

@@ -36,8 +36,12 @@ def learn(
     rate: float,
     checkpoint: Path,
     progress: Callable[[int, int, float], None],
+    most_steps: int | None = None,
 ) -> None:
-    """`kinds` has shares of "neutral" and "contradiction" for some pairs. `progress` gets step, steps and loss."""
+    """`kinds` has shares of "neutral" and "contradiction" for some pairs. `progress` gets step, steps and loss.
+
+    `most_steps` cuts the pass short and leaves the rate's schedule as it is, so that a later run can go further.
+    """
     random = Random(0)
     lessons = random.sample(list(lessons), len(lessons))
     places = list(length_batches([len(lesson.ids) for lesson in lessons], _BATCH_TOKENS))
@@ -47,7 +51,8 @@ def learn(
     optimiser = torch.optim.AdamW(trained, rate, betas=(0.9, 0.98), fused=True)
     identity = hashlib.sha256(repr((rate, network.adapter(), [(one.pair, one.label) for one in lessons])).encode())
     done = _resume(checkpoint, identity.hexdigest(), network, optimiser)
-    for step in range(done, len(steps)):
+    last = len(steps[:most_steps])
+    for step in range(done, last):
         optimiser.param_groups[0]["lr"] = rate * min((step + 1) / (_WARM_UP * len(steps) + 1), 1 - step / len(steps))
         total = 0.0
         for batch in steps[step]:
@@ -57,12 +62,12 @@ def learn(
         torch.nn.utils.clip_grad_norm_(trained, 1.0)
         optimiser.step()
         optimiser.zero_grad()
-        if (step + 1) % _STEPS_A_CHECKPOINT == 0 or step + 1 == len(steps):
+        if (step + 1) % _STEPS_A_CHECKPOINT == 0 or step + 1 == last:
             states = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
             run = {"format_version": 1, "identity": identity.hexdigest(), "done": step + 1}
             torch.save(run | states, packed := io.BytesIO())
             disk.replace_file(checkpoint, packed.getvalue())
-        progress(step + 1, len(steps), total)
+        progress(step + 1, last, total)
 
 
 def hear(network: Network, batch: Sequence[Lesson]) -> Heard:
