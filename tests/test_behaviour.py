@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,10 @@ def reports(preset):
 
 @pytest.mark.parametrize(
     ("preset", "case_id"),
-    [*(("default", name) for name in EXPECTED), *(("fast", name) for name in EXPECTED if "must" in EXPECTED[name])],
+    [
+        *product(("default", "accurate"), EXPECTED),
+        *(("fast", name) for name in EXPECTED if "must" in EXPECTED[name]),
+    ],
 )
 def test_behaviour(preset, case_id):
     report = reports(preset)[case_id]
