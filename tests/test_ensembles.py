@@ -45,6 +45,13 @@ def test_a_member_that_fails_lets_nothing_pass(score, verdict):
     assert (report.verdict, "It broke." in report.model_dump_json()) == (verdict, True)
 
 
+def test_a_member_that_fails_lets_nothing_pass_as_small_talk():
+    talk = Fixed(Finding(0.2, talk="no_claim"))
+    assert check(talk).sentences[0].status == "no_claim"
+    assert check(talk, "confidence").sentences[0].status == "no_claim"
+    assert check(talk, Fixed(Finding(reason="It broke."), "other")).sentences[0].status == "unchecked"
+
+
 def test_a_context_is_needed_unless_a_member_can_do_without():
     logprobs = [{"token": CASE["answer"], "logprob": 0}]
     report = check("verifier", "confidence", context=None, logprobs=logprobs)

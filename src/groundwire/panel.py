@@ -81,6 +81,6 @@ def joined(findings: Findings, settings: Settings, task: str | None) -> Finding:
         contradiction=max((found.contradiction for found in scored), default=0.0),
         word_scores=next((found.word_scores for found in scored if found.word_scores), {}),
         evidence=next((found.evidence for found in scored if found.evidence), []),
-        talk=agreed_talk(findings),
+        talk=None if reasons else agreed_talk(findings),
         measures=scores | {f"{name}.{key}": value for name in scores for key, value in findings[name].measures.items()},
     )
