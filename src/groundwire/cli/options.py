@@ -34,14 +34,17 @@ ContextFiles = Annotated[
     list[Path] | None,
     Option("--context-file", metavar="FILE", help="A source in text, Markdown, HTML or PDF. Repeat it for more."),
 ]
-CheckerName = Annotated[str, Option("--checker", metavar="PRESET|DIR", help="A preset, or a saved checker's folder.")]
+CheckerName = Annotated[
+    str,
+    Option("--checker", metavar="PRESET|DIR", help="default, fast, accurate, shroom, or a saved checker's folder."),
+]
 Detectors = Annotated[
     list[str] | None,
     Option(
         "--detector",
         metavar="NAME[,OPTION=VALUE...]",
-        help="verifier, entailment, similarity, factuality, confidence, consistency, judge, probe, or a saved checker. "
-        "Repeat it for an ensemble.",
+        help="verifier, entailment, similarity, factuality, confidence, consistency, judge, probe, a preset, "
+        "or a saved checker. Repeat it for an ensemble.",
     ),
 ]
 ModelName = Annotated[str | None, Option("--model", metavar="NAME|DIR", help="A model from the hub, or a folder.")]

@@ -63,7 +63,7 @@ def _warn_of_learnt_rows(examples: list[Example], base: Member) -> None:
     if count := sum(not base.training_contexts.isdisjoint(fingerprints(row.case.context or [])) for row in examples):
         tell(
             f"warning: {count:,} of {len(examples):,} rows have a source that this tuned verifier may have learnt "
-            "from, so the new heads may be too sure. The default checker's model has learnt from none.",
+            "from, so the new heads may be too sure. Leave those rows out, or leave out --checker.",
             "yellow",
         )
 

@@ -37,7 +37,7 @@ class _Backend:
 
 @dataclass(frozen=True)
 class Bfloat16Runtime(Runtime):
-    """Its readings are always kept, apart from those in float32."""
+    """Its readings are always cached, and never mixed with those in float32."""
 
     def entailment(self, model: ModelRef) -> PairReader:
         return CachedReader(_loaded(model), model, variant="-bfloat16")
