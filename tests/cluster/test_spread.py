@@ -2,6 +2,7 @@ import os
 import socket
 import time
 from contextlib import closing, suppress
+from threading import Event, Thread
 
 import psutil
 import pytest
@@ -35,11 +36,11 @@ def rows(count):
 
 
 def test_a_worker_killed_in_mid_run_changes_no_report(cluster, tmp_path, caplog):
-    holding = tmp_path / "holding"
+    holding, has_reported = tmp_path / "holding", Event()
     with cluster.worker() as worker:
         doomed, calls = worker.node_id, []
 
-        def kill_the_worker_once_it_has_done_some():
+        def hold_the_worker_once_it_has_done_some():
             import ray
 
             calls.append(None)
@@ -52,11 +53,19 @@ def test_a_worker_killed_in_mid_run_changes_no_report(cluster, tmp_path, caplog)
                 while not holding.exists():
                     time.sleep(0.05)
 
-        with on_ray(cluster, words(kill_the_worker_once_it_has_done_some), rows(300)) as reports:
-            first = next(reports)
+        def kill_when_holding():
             while not holding.exists():
                 time.sleep(0.05)
+            # Ray runs jobs in any order, so the first report may itself be waiting on the doomed worker.
+            has_reported.wait(10)
             cluster.kill(worker)
+
+        killer = Thread(target=kill_when_holding, daemon=True)
+        killer.start()
+        with on_ray(cluster, words(hold_the_worker_once_it_has_done_some), rows(300)) as reports:
+            first = next(reports)
+            has_reported.set()
+            killer.join()
             assert [first, *reports] == list(words().check_many(rows(300)))
     assert "A worker failed" in caplog.text
 
