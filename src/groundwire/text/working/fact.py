@@ -22,6 +22,8 @@ class WorkedFact:
     """For the report, where that is not the statement: "14 seats at $27 a seat is $378, not $368." """
     figure: str = ""
     """As the claim writes it, where the fact is `open` and the reason corrects it."""
+    agrees: bool | None = None
+    """Where the fact is `open`: whether the claim's likeliest reading comes out true, if that can be told."""
     units: tuple[int, ...] = ()
     """Those of the context that it rests on."""
 
