@@ -1,43 +1,18 @@
 """Recipe 2. Evidence keeps its owners, and is joined by worked facts and by what the user said of their own case."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from groundwire.recipes import v1
+from groundwire.recipes.owned_premise import premise_text
 from groundwire.recipes.recipe import Features, ReadClaim
-from groundwire.text.claims.claim import Claim
 from groundwire.text.evidence.covering import cover_claim
-from groundwire.text.languages.respelling import respelled
 from groundwire.text.terms import Term, keys_of, share_found
 from groundwire.text.vectors import cosines
 
 _WORD_FEATURES = (*v1.RECIPE.word_features, "distance", "rival")
-_SHOWN_OWNERS = 3
-
-
-def _premise_text(claim: Claim, units: Iterable[int]) -> str:
-    """The units in the order of the context, with a bar and the owners' names wherever those change."""
-    context, parts = claim.context, []
-    last: int | None = None
-    for index in sorted(units):
-        unit, before = context.units[index], None if last is None else context.units[last]
-        is_same_source = before is not None and before.excerpt.source == unit.excerpt.source
-        outer = before.owners if before and is_same_source else None
-        if outer != unit.owners:
-            shown = [name for name in unit.owners[-_SHOWN_OWNERS:] if name not in (outer or ())[:-1]]
-            shown = [name for name in shown if name not in (outer or ()) or name == unit.owners[-1]]
-            shown = [name for name in shown if name.lower() not in f"{unit.label} {unit.wording}".lower()]
-            parts += [*(["|"] if before else []), *([f"{' - '.join(shown)}:"] if shown else [])]
-        elif last != index - 1 and unit.kind == "text":
-            parts.append("...")
-        if unit.label and not (before and outer == unit.owners and unit.label in (before.label, before.wording[:-1])):
-            parts.append(f"{unit.label[:1].upper()}{unit.label[1:]}:")
-        parts.append(respelled(unit.wording, context.language_of(index), claim.text, claim.language))
-        last = index
-    return claim.language.respell(" ".join(parts), claim.text)
 
 
 def _features(read: ReadClaim) -> Features:
@@ -91,7 +66,7 @@ RECIPE = replace(
     v1.RECIPE,
     version=2,
     select_evidence=cover_claim,
-    premise_text=_premise_text,
+    premise_text=premise_text,
     features=_features,
     word_features=_WORD_FEATURES,
     absence_prior={"doubt": -0.5, "uncited_share": -4.0, "far_share": -2.0, "farthest": -0.5, "scattered": -2.0},
