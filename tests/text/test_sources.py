@@ -8,7 +8,7 @@ from groundwire.text.sources.context import Context, fingerprints
 
 
 def wordings(source):
-    return [unit.wording for unit in Context([source]).units]
+    return [unit.wording for unit in Context([source]).units if not unit.is_header]
 
 
 def test_true_false_and_null_are_worded_apart():
@@ -25,6 +25,11 @@ def test_true_false_and_null_are_worded_apart():
     [
         "| size | unit_price |\n|---|---|\n| S | $4 |\n| L | $9 |",
         "size | unit_price\n--- | ---\nS | $4\nL | $9",
+        "size | unit_price\nS | $4\nL | $9",
+        " size | unit_price\n------+-----------\n S    | $4\n L    | $9",
+        "```csv\nsize,unit_price\nS,$4\nL,$9\n```",
+        '{"size": "S", "unit_price": "$4"}\n{"size": "L", "unit_price": "$9"}\n',
+        '{"size": "S", "unit_price": "$4"}{"size": "L", "unit_price": "$9"}',
         "size,unit_price\r\nS,$4\r\nL,$9\r\n",
         'size;unit_price\n"S";"$4"\nL;$9',
         "size\tunit_price\nS\t$4\nL\t$9",
@@ -32,16 +37,15 @@ def test_true_false_and_null_are_worded_apart():
     ],
 )
 def test_each_row_of_a_table_carries_its_column_names(table):
-    assert wordings(table)[-2:] == ["size: S; unit price: $4.", "size: L; unit price: $9."]
+    assert wordings(table) == ["size: S; unit price: $4.", "size: L; unit price: $9."]
 
 
-@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("delimiter", [",", ";", "\t", " | "])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_a_table_among_other_lines_is_a_table(delimiter, line_end):
     lines = ["Shirts", "", "size,unit price", "S,$4", "L,$9", "Prices include tax."]
     assert wordings(line_end.join(lines).replace(",", delimiter)) == [
         "Shirts.",
-        "size, unit price.",
         "size: S; unit price: $4.",
         "size: L; unit price: $9.",
         "Prices include tax.",
@@ -56,6 +60,35 @@ def test_prose_with_commas_is_not_a_table():
 
 def test_a_table_with_no_header_keeps_its_first_row():
     assert wordings("France,Paris\nItaly,Rome")[0] == "France, Paris."
+
+
+@pytest.mark.parametrize("row", ["| {} | {} |", "{} | {}", "{}\t{}"])
+def test_a_table_of_names_and_values_has_no_header(row):
+    pairs = [("Weight", "3 kg"), ("Height", "20 cm"), ("Colour", "red")]
+    assert wordings("\n".join(row.format(*pair) for pair in pairs)) == [f"{name}: {value}." for name, value in pairs]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Basic | $10 | 5 seats\nPro | $20 | 9 seats\nMax | $30 | 20 seats",
+        "\tFirst mix it\n\tThen bake it\n\tThen eat it",
+        'Send {"a": 1} to it.',
+        '```py\nlimits = {"a": 1}\nrun(limits)\n```',
+        'result: {"a": [{"b": 1}, {"b": 2}, {"b"',
+    ],
+)
+def test_what_only_looks_like_a_table_or_a_record_stays_text(text):
+    assert {unit.kind for unit in Context([text]).units} == {"text"}
+
+
+def test_each_tool_result_stands_under_its_own_lead_in():
+    text = 'get_order result: {"total": 4}\nget_refund result:\n```json\n{"total": 5}\n```\nBoth are final.'
+    assert [(unit.owners, unit.quote.path, unit.quote.text) for unit in Context([text]).units if unit.name] == [
+        (("get_order result",), "/0/total", '"total": 4'),
+        (("get_refund result",), "/1/total", '"total": 5'),
+    ]
+    assert wordings(text)[-1] == "Both are final."
 
 
 def test_ticks_and_crosses_are_spelt():
@@ -97,6 +130,13 @@ def test_evidence_from_a_json_value_resolves_by_its_path(value):
 def test_json_in_text_reads_the_same_and_is_quoted_exactly(value, escaped, indent):
     text = json.dumps({"root": value}, ensure_ascii=escaped, indent=indent)
     assert wordings(text) == wordings({"root": value})
+    assert all(text[unit.quote.start : unit.quote.end] == unit.quote.text for unit in Context([text]).units)
+
+
+@given(JSON, st.sampled_from([None, 2]), st.sampled_from(["Found: {}\nDone.", "Found:\n```json\n{}\n```\nDone."]))
+def test_json_among_prose_reads_the_same_and_is_quoted_exactly(value, indent, frame):
+    text = frame.format(json.dumps({"root": value}, indent=indent))
+    assert wordings(text) == ["Found:", *wordings({"root": value}), "Done."]
     assert all(text[unit.quote.start : unit.quote.end] == unit.quote.text for unit in Context([text]).units)
 
 

@@ -12,7 +12,8 @@ def premise_text(claim: Claim, units: Iterable[int]) -> str:
     """The units in the order of the context, with a bar and the owners' names wherever those change."""
     context, parts = claim.context, []
     last: int | None = None
-    for index in sorted(units):
+    chosen = sorted(units)
+    for index in [index for index in chosen if not context.units[index].is_header] or chosen:
         unit, before = context.units[index], None if last is None else context.units[last]
         is_same_source = before is not None and before.excerpt.source == unit.excerpt.source
         outer = before.owners if before and is_same_source else None

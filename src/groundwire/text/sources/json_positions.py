@@ -39,9 +39,9 @@ class JsonText:
         if _is_deeper(self.value, _DEEPEST):
             raise ValueError("nested too deeply")
 
-    def members(self) -> Iterator[tuple[str, Member]]:
+    def members(self, root: str = "") -> Iterator[tuple[str, Member]]:
         """Each value by its JSON Pointer, in the order in which they end. All at once would fill the memory."""
-        return self._scan("", self._skip(0), self._skip(0))
+        return self._scan(root, self._skip(0), self._skip(0))
 
     def _skip(self, position: int) -> int:
         separators = _SEPARATORS.match(self.text, position)

@@ -40,10 +40,12 @@ def record_ids(value: Any) -> Iterator[str]:
 
 
 class RecordReader:
-    def __init__(self, excerpt: Callable[..., Excerpt], language: Language, text: JsonText | None = None) -> None:
+    def __init__(
+        self, excerpt: Callable[..., Excerpt], language: Language, text: JsonText | None = None, root: str = ""
+    ) -> None:
         """`excerpt` makes a quote of the source. With `text`, the JSON that was parsed, quotes are slices of that."""
         self._excerpt, self._language, self._text = excerpt, language, text
-        self._unread = text.members() if text else iter(())
+        self._unread = text.members(root) if text else iter(())
 
     def units(
         self, value: Any, subject: str, owners: tuple[str, ...] = (), path: str = "", keys: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Recognise CSV tables in text, and put a table's rows into words."""
+"""Recognise tables of delimited cells in text, and put a table's rows into words."""
 
 import csv
 import re
@@ -13,7 +13,12 @@ from groundwire.text.sources.units import too_many_units
 _COLUMN_NAME = re.compile(r"(?=.*[^\W\d_])\S+(?: \S+){0,4}(?<![.!?:])|\d{4}|")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
 # Prose has a space after its commas, and a quoted cell may hold any.
-_DELIMITER = re.compile(r'"[^"]*"|([,;](?! )|\t)')
+_DELIMITER = re.compile(r'"[^"]*"|([,;](?! ))')
+_RULE = re.compile(r"[\s|:+=]*-[\s|:+=-]*")
+_NO_ROW = re.compile(r"\s*(?:[-*+•>]\s|#+\s+[^|\s]|\d{1,3}[.)]\s|[|<])")
+_FIGURE = re.compile(r"[(+−~<>-]?[$€£¥₹]?\(?\d")
+_YEAR = re.compile(r"(?:19|20)\d\d\b")
+_HEADING_WORDS = 8
 _NUMBER_WITH_A_COMMA = re.compile(r"\d,\d{1,3}\b")
 _FEWEST_ROWS_IN_PROSE = 3
 
@@ -46,18 +51,66 @@ def csv_rows(text: str) -> Rows:
         return []
     # Prose has a space after its commas, so that kind of text needs more rows and columns to count as a table.
     enough = min(len(rows), len(rows[0][1])) >= (3 if f"{delimiter} " in header else 2) if rows else False
-    return rows if enough and all(_COLUMN_NAME.fullmatch(name) for name in rows[0][1]) else []
+    return rows if enough and all(map(_COLUMN_NAME.fullmatch, rows[0][1])) and _is_filled(rows) else []
 
 
-def tables_within(text: str) -> Iterator[tuple[int, Rows]]:
-    """Those among other lines, as under a title, with their starts: runs of lines that have the same delimiters."""
-    for delimiters, run in groupby(_LINE.finditer(text), lambda line: "".join(_DELIMITER.findall(line[0]))):
-        if len(set(delimiters)) == 1 and len(lines := list(run)) >= _FEWEST_ROWS_IN_PROSE:
-            offset = lines[0].start()
-            if rows := csv_rows(text[offset : lines[-1].end()]):
-                yield offset, [((offset + start, offset + end), cells) for (start, end), cells in rows]
+def tables_within(text: str) -> Iterator[Rows]:
+    """Those among other lines, as under a title: runs of lines that have the same delimiters."""
+    lines = [line for line in _LINE.finditer(text) if not _RULE.fullmatch(line[0])]
+    for delimiters, run in groupby(lines, lambda line: _delimiters(line[0])):
+        if len(set(delimiters)) != 1 or len(members := list(run)) < 2 or _NO_ROW.match(members[0][0]):
+            continue
+        offset = members[0].start()
+        if delimiters[0] in "|\t":
+            yield from _barred_table(text, members, delimiters[0])
+        elif len(members) >= _FEWEST_ROWS_IN_PROSE and (rows := csv_rows(text[offset : members[-1].end()])):
+            yield [((offset + start, offset + end), cells) for (start, end), cells in rows]
+
+
+def _delimiters(line: str) -> str:
+    """A bar or a tab outranks the commas inside cells."""
+    return "|" * line.count("|") or "\t" * line.rstrip("\r\n").count("\t") or "".join(_DELIMITER.findall(line))
+
+
+def _barred_table(text: str, lines: list[re.Match[str]], delimiter: str) -> Iterator[Rows]:
+    if len(lines) > current_limits().units:
+        raise too_many_units()
+    rows = [(trimmed(text, *line.span()), [cell.strip() for cell in line[0].split(delimiter)]) for line in lines]
+    header, body = rows[0][1], [cells for _, cells in rows[1:]]
+    are_names = all(len(name.split()) <= _HEADING_WORDS and ": " not in name for name in header)
+    is_plain = len(rows) >= _FEWEST_ROWS_IN_PROSE or (len(header) > 2 and only_names_columns(header, body[0]))
+    if are_names and _is_filled(rows) and is_plain and (len(header) == 2 or not _is_like(header, body[0])):
+        yield rows
+
+
+def _is_filled(rows: Rows) -> bool:
+    """A tab that only indents lines leaves a column empty."""
+    return sum(map(any, zip(*(cells for _, cells in rows), strict=True))) > 1
+
+
+def _figures(cells: Sequence[str]) -> list[bool]:
+    return [bool(_FIGURE.match(cell)) for cell in cells]
+
+
+def _is_like(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether two rows have figures in the same columns, so that the first is no header."""
+    has_amount = any(_FIGURE.match(cell) and not _YEAR.fullmatch(cell) for cell in first)
+    return has_amount and _figures(first) == _figures(second)
+
+
+def lists_pairs(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether a table that opens with these rows has no header, but a name and its value in each row."""
+    return len(first) == 2 == len(second) and _figures(first) == [False, True] and not _YEAR.match(first[1])
+
+
+def only_names_columns(first: Sequence[str], second: Sequence[str], *, is_marked: bool = False) -> bool:
+    """Whether the first row is surely a header."""
+    has_amount = any(_FIGURE.match(cell) and not _YEAR.fullmatch(cell) for cell in first)
+    return not has_amount and (is_marked or any(_figures(second)))
 
 
 def row_in_words(columns: Sequence[str], cells: Sequence[str]) -> str:
+    if not columns and len(cells) == 2:
+        return ": ".join(filter(None, cells))
     fields = zip_longest(map(key_in_words, columns), cells, fillvalue="")
     return "; ".join(f"{column}: {cell}" if column else cell for column, cell in fields if cell)

@@ -12,6 +12,7 @@ from groundwire.text.terms import SENTENCE_MARKS
 from groundwire.types import Evidence
 
 UNIT_WORDS = 55
+SUBJECT_CHARACTERS = 120
 _ENDINGS = tuple(f"{SENTENCE_MARKS}:;,：；，、،")
 
 
@@ -41,6 +42,8 @@ class Unit:
     owners: tuple[str, ...] = ()
     """All that it stands under, outermost first: a title, headings, a speaker, records' names, a row's first cell."""
     paragraph: int = 0
+    is_header: bool = False
+    """It only names the columns of a table, as each row does."""
 
     @property
     def quote(self) -> Evidence:
