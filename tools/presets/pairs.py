@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from groundwire.text.ranges import overlaps
+from groundwire.text.ranges import Range, overlaps
 from groundwire.text.segments.markdown import sentence_places
 from groundwire.types import Case, Example
 
@@ -43,7 +43,8 @@ def written_answers(folder: Path = FOLDER) -> Iterator[WrittenAnswer]:
             for place, answer in enumerate(written["answer"]):
                 text, history = answer["text"], answer.get("history")
                 case = Case(_right(text), written["context"], answer.get("question"), history=history, task="pairs")
-                case = case.model_copy(update={"id": f"{group}-{place}"})
+                name = f"{group}-{place}"
+                case = case.model_copy(update={"id": name, "metadata": {"original": name}})
                 twins = [_twin(case, text, edit, group) for edit in _EDIT.finditer(text)]
                 yield WrittenAnswer(Example(case=case, label=False, group=group), twins)
 
@@ -71,5 +72,9 @@ def _twin(case: Case, text: str, edit: re.Match[str], group: str) -> Example:
         # Where words were dropped, the word beside the gap takes the blame.
         beside = re.compile(r" ?\w+").match(answer, len(before)) or re.search(r"\w+\W*$", before)
         start, end = beside.span() if beside else (0, len(answer))
-    changes = {"answer": answer, "id": f"{case.id}-{edit.start()}", "metadata": {"kind": edit["kind"]}}
-    return Example(case=case.model_copy(update=changes), label=True, spans=[(start, end)], group=group)
+    return edited(case, answer, (start, end), edit["kind"], f"{case.id}-{edit.start()}", group)
+
+
+def edited(case: Case, answer: str, span: Range, kind: str, name: str, group: str | None) -> Example:
+    changes = {"answer": answer, "id": name, "metadata": {"original": case.id, "kind": kind}}
+    return Example(case=case.model_copy(update=changes), label=True, spans=[span], group=group)

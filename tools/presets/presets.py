@@ -1,7 +1,7 @@
 """Each tuned preset's hyperparameters, and the way from labelled rows to its adapter."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 import torch
@@ -15,6 +15,7 @@ from groundwire.models.pool import Runtime
 from groundwire.models.torch_loading import available_device
 from groundwire.readers.benchmarks.public_sets import stable_share
 from groundwire.recipes import Recipe
+from groundwire.text.claims.claim import Claim
 from groundwire.types import Example
 from tools.presets.network import Network
 from tools.presets.samples import Sample, SampleEncoder
@@ -67,13 +68,21 @@ _ACCURATE = Preset(
     # The whole pass takes over an hour on two cores, and what it would gain has not been measured.
     max_steps=180,
 )
-PRESETS = {"default": _DEFAULT, "fast": _FAST, "accurate": _ACCURATE}
+_MULTILINGUAL = replace(
+    _DEFAULT,
+    model=ModelRef(
+        "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7", "b5113eb38ab63efdd7f280f8c144ea8b13f978ce"
+    ),
+)
+PRESETS = {"default": _DEFAULT, "fast": _FAST, "accurate": _ACCURATE, "multilingual": _MULTILINGUAL}
 
 
-def samples_of(preset: Preset, recipe: Recipe, examples: Iterable[Example]) -> list[Sample]:
+def samples_of(
+    preset: Preset, recipe: Recipe, examples: Iterable[Example], is_wanted: Callable[[Claim], bool] = lambda _: True
+) -> list[Sample]:
     """A pair that comes twice is learnt once."""
     encoder = SampleEncoder(preset.model, recipe)
-    samples = (sample for example in examples for sample in encoder.of_example(example))
+    samples = (sample for example in examples for sample in encoder.of_example(example, is_wanted))
     return list({sample.pair: sample for sample in samples}.values())
 
 

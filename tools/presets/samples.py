@@ -1,6 +1,6 @@
 """Turn labelled rows into training samples: a tokenised pair for each claim, with its labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,6 +29,8 @@ class Sample:
     token_labels: Floats
     """1 where hallucinated, 0, or IGNORED, as all tokens outside the claim are."""
     label: float
+    family: tuple[str, int] | None = None
+    """A written sentence shares it with its edited twins: the answer's id, and where the sentence starts."""
 
 
 class SampleEncoder:
@@ -36,13 +38,13 @@ class SampleEncoder:
         self._tokenizer = taking_text_whole(Tokenizer.from_file(str(checked_file(model, "tokenizer.json"))))
         self._max_tokens, self._recipe = read_config(model)["max_position_embeddings"], recipe
 
-    def of_example(self, example: Example) -> Iterator[Sample]:
+    def of_example(self, example: Example, is_wanted: Callable[[Claim], bool] = lambda _: True) -> Iterator[Sample]:
         """Of the faithful claims, it keeps the share that is the example's weight."""
         claims = claims_of(example, with_absences=bool(self._recipe.absence_prior))
         for bag, label in labelled_bags(example, claims, _own_place):
             # Of several sentences in a wrong answer, the label does not say which is wrong.
             kept = bag[: len(bag) == 1] if label >= 0.5 else [one for one in bag if _share(one) < example.weight]
-            for premise in self._premises(kept):
+            for premise in self._premises(list(filter(is_wanted, kept))):
                 if premise.claim.absent:
                     # The model is asked whether the matter is stated, which it is where the sentence is wrong.
                     sample = self._sample(premise, example, 1 - label)
@@ -67,7 +69,9 @@ class SampleEncoder:
         token_labels = np.full(len(encoding), IGNORED, np.float32)
         if known := word_labels(example, last_characters.values()):
             token_labels[list(last_characters)] = known
-        return Sample(premise.pair, np.array(encoding.ids, np.int64), token_labels, label)
+        original = (example.case.metadata or {}).get("original")
+        family = (original, premise.claim.place[0]) if original else None
+        return Sample(premise.pair, np.array(encoding.ids, np.int64), token_labels, label, family)
 
 
 def _own_place(claim: Claim) -> list[Range]:

@@ -5,6 +5,7 @@ A stored checkpoint counts steps in this order of batches and on this schedule, 
 
 import hashlib
 import io
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from random import Random
@@ -32,6 +33,7 @@ _BATCHES_PER_STEP = 2
 _STEPS_PER_CHECKPOINT = 20
 _WARMUP = 0.06
 _DISTILLATION_WEIGHT = 0.3
+_RANKING_WEIGHT = 0.5
 _TOKEN_WEIGHT = 1 / 25
 
 
@@ -81,11 +83,7 @@ def train(
 
     `max_steps` cuts the epoch short and leaves the rate's schedule as it is, so that a later run can go further.
     """
-    random = Random(0)
-    samples = random.sample(list(samples), len(samples))
-    places = list(length_batches([len(sample.ids) for sample in samples], _BATCH_TOKENS))
-    batches = [[samples[place] for place in batch] for batch in random.sample(places, len(places))]
-    steps = [batches[start : start + _BATCHES_PER_STEP] for start in range(0, len(batches), _BATCHES_PER_STEP)]
+    samples, steps = _in_steps(samples)
     trained = [weights for weights in network.parameters() if weights.requires_grad]
     optimiser = torch.optim.AdamW(trained, rate, betas=(0.9, 0.98), fused=True)
     inputs = (rate, network.adapter(), [(sample.pair, sample.label) for sample in samples])
@@ -97,6 +95,18 @@ def train(
         if (step + 1) % _STEPS_PER_CHECKPOINT == 0 or step + 1 == last:
             checkpoint.save(identity, network, optimiser, step + 1)
         progress(step + 1, last, loss)
+
+
+def _in_steps(samples: Sequence[Sample]) -> tuple[list[Sample], list[list[list[Sample]]]]:
+    """Shuffled, and cut into steps of batches. A family stays together, so that what its members share cancels out."""
+    random, families = Random(0), defaultdict(list)
+    for place, sample in enumerate(random.sample(list(samples), len(samples))):
+        families[sample.family or place].append(sample)
+    shuffled = [sample for family in families.values() for sample in family]
+    lengths = [max(len(sample.ids) for sample in family) for family in families.values() for _ in family]
+    places = list(length_batches(lengths, _BATCH_TOKENS))
+    batches = [[shuffled[place] for place in batch] for batch in random.sample(places, len(places))]
+    return shuffled, [batches[at : at + _BATCHES_PER_STEP] for at in range(0, len(batches), _BATCHES_PER_STEP)]
 
 
 def forward(network: Network, batch: Sequence[Sample]) -> NetworkOutput:
@@ -113,11 +123,19 @@ def _loss(output: NetworkOutput, batch: Sequence[Sample], teacher: Mapping[Pair,
     logits, device = output.logits, output.logits.device
     labels = logits.new_tensor([sample.label for sample in batch])
     shares = logits.new_tensor(np.array([teacher.get(sample.pair, (0, 0)) for sample in batch]))
+    doubts = logits[:, 1:].logsumexp(1) - logits[:, 0]
+    # A twin has to rank above its original, even where both are on the wrong side.
+    is_twin = logits.new_tensor([[_is_twin(wrong, right) for right in batch] for wrong in batch])
     return (
-        _summed(logits[:, 1:].logsumexp(1) - logits[:, 0], labels)
+        _summed(doubts, labels)
+        + (functional.softplus(doubts - doubts[:, None]) * is_twin).sum() * _RANKING_WEIGHT
         + _summed(output.tokens, _padded([sample.token_labels for sample in batch]).to(device)) * _TOKEN_WEIGHT
         - (shares * logits[:, 1:].log_softmax(1)).sum() * _DISTILLATION_WEIGHT
     )
+
+
+def _is_twin(wrong: Sample, right: Sample) -> bool:
+    return wrong.family is not None and wrong.family == right.family and wrong.label > right.label
 
 
 def _summed(logits: Tensor, labels: Tensor) -> Tensor:

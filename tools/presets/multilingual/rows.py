@@ -1,4 +1,4 @@
-"""The rows that the multilingual heads are fitted on. Their metadata has `set`, `language` and `source_language`."""
+"""The rows of the multilingual adapter and heads. The heads' have the metadata `set`, `language` and `source_language`."""
 
 import json
 import re
@@ -17,7 +17,7 @@ from groundwire.training.synthetic.written import written_rows as short_rows
 from groundwire.types import Case, Example
 from tools.presets import pairs, public_sets
 from tools.presets.multilingual import talk
-from tools.presets.split import REPORTED
+from tools.presets.split import REPORTED, network_rows
 
 WRITTEN = pairs.FOLDER / "languages"
 # A frozen model cannot tell these from their twins, so they would teach it to doubt every figure.
@@ -25,6 +25,7 @@ _WEIGHTS = {"derived": 0.2, "comparison": 0.5, "absence": 0.2}
 _SHORT = 400
 _UNRELATED = 64
 _XQUAD_PARAGRAPHS = 6
+_WRITTEN_SHARE, _OTHER_SHARE = 0.25, 0.45
 _YEAR_OR_COUNT = re.compile(r"(?<![\d.,])[0-9]{2,4}(?![\d.,]?\d)")
 _FAITHFUL_SHARE = 0.35
 """Of the faithful claims of real answers, which are most of the tokens and teach the least."""
@@ -103,6 +104,22 @@ def real_rows(data: Path) -> Iterator[Example]:
     }
     for name, rows in groups.items():
         yield from (_noted(row, {"set": name, "language": "en", "source_language": "en"}, 1.5) for row in rows)
+
+
+def foreign_tuning_rows() -> list[Example]:
+    written = pairs.written_answers(WRITTEN / "tuning")
+    return [row.model_copy(update={"weight": 1 - row.label}) for one in written for row in (one.faithful, *one.twins)]
+
+
+def english_tuning_rows(data: Path) -> list[Example]:
+    """Of the default's, those that need no worked facts and share no source with the heads' rows."""
+    taken = {row.group for row in (*real_rows(data), *blatant_rows())}
+    return [
+        row
+        for row in network_rows(data)
+        if row.group not in taken and (row.case.metadata or {}).get("kind") not in _WEIGHTS
+        if stable_share(f"multilingual {row.group}") < (_WRITTEN_SHARE if row.case.task == "pairs" else _OTHER_SHARE)
+    ]
 
 
 def is_wanted(example: Example, claim: Claim) -> bool:
