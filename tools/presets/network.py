@@ -18,6 +18,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from groundwire.models.encoders.adapter import Adapter, Weights
+from groundwire.models.encoders.backend import Batch
+from groundwire.models.encoders.engine.backend import OnnxBackend
 from groundwire.models.encoders.engine.cache import read_config
 from groundwire.models.encoders.engine.positions import position_rows
 from groundwire.models.encoders.entailment import label_order
@@ -29,8 +31,6 @@ class NetworkOutput(NamedTuple):
     logits: Tensor
     """Entailment, neutral and contradiction."""
     tokens: Tensor
-    states: list[Tensor]
-    """Of the embeddings, and after each layer. The last has the first token alone."""
 
 
 class _Part(nn.Module):
@@ -136,6 +136,8 @@ class Network(nn.Module):
             )
             relative = _Norm(weights, "deberta.encoder.LayerNorm", epsilon)(relative).detach()
         self.layers[:frozen_layers].requires_grad_(False)
+        self._model, self._frozen_layers = model, frozen_layers
+        self._engine: OnnxBackend | None = None
         self.register_buffer("embeddings", embeddings, persistent=False)
         rows = torch.from_numpy(position_rows(np.arange(-longest, longest + 1), config))
         self.register_buffer("positions", relative[rows], persistent=False)
@@ -147,6 +149,13 @@ class Network(nn.Module):
         for part in self.modules():
             if isinstance(part, _Linear):
                 part.weight = part.weight.bfloat16()
+        return self
+
+    def with_frozen_layers_in_int8(self) -> Self:
+        """The engine runs them in a third of the time, and gives the states that the tuned layers will really meet."""
+        lowest = tuple(range(self._frozen_layers))
+        if lowest and self.kept_layers[: len(lowest)] == lowest and len(lowest) < min(self.probed_layers):
+            self._engine = OnnxBackend(self._model, "int8")
         return self
 
     def adapter(self, scale: float = 1.0) -> Adapter:
@@ -175,14 +184,23 @@ class Network(nn.Module):
         length, middle = ids.shape[1], len(self.positions) // 2
         positions = self.positions[middle - length : middle + length + 1]
         padding = torch.where(mask, 0.0, -1e4)[:, None, :]
-        states = [self.first_norm(self.embeddings[ids])]
+        states = self._lowest_states(ids, mask)
         with torch.autocast(ids.device.type, torch.bfloat16, enabled=self.pooler.weight.dtype == torch.bfloat16):
-            for layer in self.layers:
+            for layer in self.layers[len(states) - 1 :]:
                 states.append(layer(states[-1], positions, padding, slice(1 if layer is self.layers[-1] else None)))
             summary = states[-1][:, 0]
             logits = self.classifier(functional.gelu(self.pooler(summary))).float()
         tokens = self.words(torch.cat([states[index] for index in self.probed_layers], dim=2))[..., 0]
-        return NetworkOutput(logits[:, self.order], tokens, states)
+        return NetworkOutput(logits[:, self.order], tokens)
+
+    def _lowest_states(self, ids: Tensor, mask: Tensor) -> list[Tensor]:
+        """Of the embeddings, and after each layer that the engine runs."""
+        states = [self.first_norm(self.embeddings[ids])]
+        if self._engine:
+            batch = Batch(ids.numpy(), np.zeros_like(ids.numpy()), mask.long().numpy(), is_alone=True)
+            outputs = self._engine.run(batch, range(1, self._frozen_layers + 1), stop=self._frozen_layers)
+            states += map(torch.from_numpy, outputs.states)
+        return states
 
 
 def _skewed(scores: Tensor) -> Tensor:

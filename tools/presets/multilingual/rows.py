@@ -1,4 +1,4 @@
-"""The rows of the multilingual adapter and heads. The heads' have the metadata `set`, `language` and `source_language`."""
+"""The multilingual preset's rows. Those for its heads have the metadata `set`, `language` and `source_language`."""
 
 import json
 import re
