@@ -55,3 +55,20 @@ def test_a_sentence_that_only_the_user_backs_is_warned_of_without_messages_too(a
     report = Checker.load(detector=Refunds()).check(answer, ["Tours cost 6 pounds.", "The shop sells flour."], question)
     assert report.verdict == "grounded"
     assert [(warning.code, warning.sentence) for warning in report.warnings] == expected
+
+
+def test_the_assistants_turns_do_not_push_what_the_user_said_out_of_view():
+    said = [
+        "I was promised a refund of 90 pounds.",
+        "One moment.",
+        "Thanks.",
+        "Still looking.",
+        "Fine.",
+        "Nearly done.",
+    ]
+    history = [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(said)]
+    answer, sources = "You were promised a refund of 90 pounds.", ["Tours cost 6 pounds.", "The shop sells flour."]
+    report = Checker.load(detector=Refunds()).check(
+        "You were promised a refund of 90 pounds.", sources, history=history
+    )
+    assert [warning.code for warning in report.warnings] == ["user_evidence"]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple, Self
 
-from groundwire.text.claims.question import given_turns
+from groundwire.text.evidence.givens import own_circumstances
 from groundwire.text.languages import Language
 from groundwire.text.prompts.messages import as_text
 from groundwire.text.segments.markdown import sentence_places
@@ -13,7 +13,6 @@ from groundwire.text.terms import keys_of, share_found
 from groundwire.types import Case, Evidence, Report, ReportWarning, Sentence
 
 _USER_EVIDENCE = "Support for this sentence comes from a user's message."
-_RECENT_TURNS = 4
 _ECHOED_SHARE = 0.6
 
 
@@ -42,9 +41,8 @@ def with_role_warnings(report: Report, case: Case, context: Context) -> Report:
 
 def _echoes(report: Report, case: Case, context: Context) -> Iterator[ReportWarning]:
     """The user is no source here, but what they state of their own case can still carry a sentence."""
-    language, turns = context.language, given_turns(case, case.question) if context.units else []
-    said = (turn[start:end] for turn in turns[-_RECENT_TURNS:] for start, end in sentence_places(turn, language))
-    own = [text for text in said if language.first_person.search(text) and not _asks(text, language)]
+    language = context.language
+    own = [text for _, text in own_circumstances(case, language) if context.units and not _asks(text, language)]
     stated = language.analyzer.keys_in(" ".join(own))
     for index, sentence in enumerate(report.sentences if stated else []):
         terms = language.analyzer.terms(sentence.text) if sentence.status == "supported" else []

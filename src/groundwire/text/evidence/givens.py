@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from groundwire.text.claims.claim import Claim
 from groundwire.text.claims.question import given_turns
+from groundwire.text.languages import Language
 from groundwire.text.segments.sentences import split_sentences
+from groundwire.types import Case
 
 _MOST_WORDS = 45
 _RECENT_TURNS = 4
@@ -19,7 +21,7 @@ def givens(claim: Claim, evidence: Sequence[int]) -> list[str]:
     lacking = [term for term in claim.terms if not term.found_in(held)]
     is_reply = is_personal and not claim.discourse.previous
     scores: dict[str, float] = {}
-    for is_latest, sentence in _own_circumstances(claim):
+    for is_latest, sentence in own_circumstances(claim.case, language):
         keys = language.analyzer.keys_in(sentence)
         repeated = [term for term in lacking if term.found_in(keys)]
         is_asking = sentence.endswith("?")
@@ -39,11 +41,11 @@ def _has_figure(claim: Claim, sentence: str) -> bool:
     return any(term.kind == "number" for term in claim.language.analyzer.terms(sentence))
 
 
-def _own_circumstances(claim: Claim) -> Iterator[tuple[bool, str]]:
+def own_circumstances(case: Case, language: Language) -> Iterator[tuple[bool, str]]:
     """The sentences of the user's turns that speak of themselves, and whether each is from the latest turn."""
-    turns = [turn for turn in given_turns(claim.case, claim.case.question) if turn][-_RECENT_TURNS:]
+    turns = [turn for turn in given_turns(case, case.question) if turn][-_RECENT_TURNS:]
     for turn in turns:
         text = " ".join(turn[-_TURN_CHARACTERS:].split())
-        if claim.language.first_person.search(text):
-            for start, end in split_sentences(text, 0, len(text), claim.language):
+        if language.first_person.search(text):
+            for start, end in split_sentences(text, 0, len(text), language):
                 yield turn is turns[-1], text[start:end]
