@@ -45,6 +45,10 @@ class AdaptedModel(ModelRef):
 DEFAULT_MODEL = ModelRef("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb")
 
 
+def adapted(model: ModelRef, adapter: Adapter | None) -> ModelRef:
+    return AdaptedModel(model.name, model.revision, adapter=adapter) if adapter else model
+
+
 def model_ref(name: str | None) -> ModelRef:
     return DEFAULT_MODEL if name in (None, DEFAULT_MODEL.name) else ModelRef(str(name))
 

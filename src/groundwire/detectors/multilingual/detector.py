@@ -10,7 +10,7 @@ from groundwire.detectors.multilingual.talk import TalkHead
 from groundwire.detectors.pairing import filled
 from groundwire.detectors.verifier.detector import VerifierSettings
 from groundwire.detectors.verifier.heads import Heads
-from groundwire.models.hub import ModelRef
+from groundwire.models.hub import ModelRef, adapted
 from groundwire.models.pool import Runtime
 from groundwire.recipes import Recipe
 from groundwire.recipes.multilingual import multilingual_recipe
@@ -32,6 +32,10 @@ class MultilingualVerifier:
     embedder: ModelRef
     heads: Heads
     talk: TalkHead
+
+    @property
+    def adapted(self) -> ModelRef:
+        return adapted(self.model, self.heads.adapter)
 
 
 class ClaimSorter:
@@ -95,7 +99,7 @@ class LoadedVerifier:
             return Finding(score=0.0, talk="refusal" if kind == "refusal" else "no_claim")
         if (reason := unreadable(claim)) or kind == "claim":
             return reason
-        reader = self._runtime.entailment(self._settings.model)
+        reader = self._runtime.entailment(self._settings.adapted)
         return reply_finding(claim, self.sorter.recipe, reader, affirms=kind == "yes")
 
 

@@ -12,7 +12,7 @@ from groundwire.detectors.linear import linear, sigmoid
 from groundwire.detectors.pairing import read_claims
 from groundwire.detectors.verifier.heads import Heads
 from groundwire.models.encoders.entailment import PairReader
-from groundwire.models.hub import AdaptedModel, ModelRef
+from groundwire.models.hub import ModelRef, adapted
 from groundwire.models.pool import Runtime
 from groundwire.recipes import ReadClaim
 from groundwire.text.claims.claim import Claim
@@ -42,8 +42,7 @@ class VerifierSettings(ModelSettings):
     @property
     def adapted(self) -> ModelRef:
         """The model as the heads read it."""
-        adapter = self.heads.adapter
-        return AdaptedModel(self.model, self.revision, adapter=adapter) if adapter else self.ref
+        return adapted(self.ref, self.heads.adapter)
 
     def load(self, runtime: Runtime) -> Find:
         return partial(self._find, runtime.entailment(self.adapted))

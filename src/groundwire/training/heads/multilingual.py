@@ -40,14 +40,14 @@ def train_routed(
         assert isinstance(base.detector, VerifierSettings)
         settings = train_verifier(english, base.detector.ref, base, runtime, advance)
     if has_enough(foreign):
-        reader, layers = runtime.entailment(detector.model), detector.heads.layers
+        reader, layers = runtime.entailment(detector.adapted), detector.heads.layers
         features = list(
             extract_features(foreign, sorter.recipe, reader, layers, advance, lambda _, one: sorter.is_for_heads(one))
         )
         if len({one.label >= 0.5 for row in features for one in row.claims if one.label is not None}) < 2:
             needed = "claims with sources in languages that the model covers, both hallucinated and faithful"
             raise InputError("too_few_labels", f"The rows need {needed}.")
-        heads, own = heads_of(fit_verifier(features, detector.model, sorter.recipe, layers, detector.heads))
+        heads, own = heads_of(fit_verifier(features, detector.adapted, sorter.recipe, layers, detector.heads))
         detector = replace(detector, heads=heads)
     return routed(settings, detector, own, contexts_of(foreign))
 
