@@ -41,9 +41,7 @@ def out_of_fold(verifier, features, runtime):
         held = [row.example for row, own in zip(features, folds, strict=True) if own == fold and set_of(row.example)]
         reports = Checker("refitted", settings, runtime).check_many(example.case for example in held)
         for example, report in zip(held, reports, strict=True):
-            # RAGTruth's faithful answers are sampled half as often, so each stands for two.
-            copies = round(example.weight) if set_of(example) == "ragtruth" else 1
-            results[set_of(example)] += [(example, report)] * copies
+            results[set_of(example)].append((example, report))
     return results, mean(thresholds)
 
 

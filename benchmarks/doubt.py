@@ -16,6 +16,7 @@ from groundwire.text.ranges import overlaps
 from groundwire.training.public_mix import sample
 from groundwire.types import Example
 from tools.presets.public_sets import is_by_frontier_model, read_faithjudge
+from tools.presets.split import reported_sources
 
 REACHES = sorted({DOUBT, *(step / 4 for step in range(1, 17))})
 
@@ -72,9 +73,11 @@ def main():
     given = parser.parse_args()
     checker = Checker.load(given.checker)
     settings = checker.pipeline.settings
+    ragtruth = list(read_ragtruth(given.data / "ragtruth"))
+    reported, modern = reported_sources(ragtruth), filter(is_by_frontier_model, read_faithjudge(given.data))
     sets = {
-        "faithjudge": sample(filter(is_by_frontier_model, read_faithjudge(given.data)), given.limit),
-        "ragtruth": sample((row for row in read_ragtruth(given.data / "ragtruth") if row.split == "test"), given.limit),
+        name: sample((row for row in rows if row.group in reported), given.limit)
+        for name, rows in (("faithjudge", modern), ("ragtruth", ragtruth))
     }
     for name, examples in (sets | ({"pairs": list(read_pairs(given.pairs))} if given.pairs else {})).items():
         checked = zip(examples, checker.check_many(example.case for example in examples), strict=True)

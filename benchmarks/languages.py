@@ -59,7 +59,7 @@ def accuracy(features, recipe, runtime):
     verdicts, claims = defaultdict(lambda: ([], [])), defaultdict(list)
     placed = list(zip(features, folds_of([row.example for row in features], "languages"), strict=True))
     for fold in range(FOLDS):
-        heads, own = heads_of(making.fitted([row for row, its in placed if its != fold], recipe))
+        heads, own = heads_of(making.fitted([row for row, its in placed if its != fold], shipped().adapted, recipe))
         settings = routed(saving.preset("default"), replace(shipped(), heads=heads), own, frozenset())
         pipeline = Checker("held out", settings, runtime).pipeline
         for row in (row for row, its in placed if its == fold):
@@ -127,7 +127,7 @@ def main():
         print(json.dumps(talk_read(runtime)), flush=True)
     if given.only in (None, "accuracy"):
         sorter = ClaimSorter(making.EMBEDDER, shipped().talk, runtime)
-        features = making.features_of(making.head_rows(given.data), sorter, runtime)
+        features = making.features_of(making.head_rows(given.data), shipped().adapted, sorter, runtime)
         print(*map(json.dumps, accuracy(features, sorter.recipe, runtime)), sep="\n")
 
 

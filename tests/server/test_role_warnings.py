@@ -68,7 +68,5 @@ def test_the_assistants_turns_do_not_push_what_the_user_said_out_of_view():
     ]
     history = [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(said)]
     answer, sources = "You were promised a refund of 90 pounds.", ["Tours cost 6 pounds.", "The shop sells flour."]
-    report = Checker.load(detector=Refunds()).check(
-        "You were promised a refund of 90 pounds.", sources, history=history
-    )
+    report = Checker.load(detector=Refunds()).check(answer, sources, history=history)
     assert [warning.code for warning in report.warnings] == ["user_evidence"]

@@ -17,7 +17,7 @@ from groundwire.types import Example
 from tools.presets.cascade import verifier_of, with_large_model
 from tools.presets.heads import features_of, fitted
 from tools.presets.multilingual.making import make_multilingual
-from tools.presets.presets import PRESETS, Preset, samples_of, still_hard, tuned_adapter
+from tools.presets.presets import PRESETS, Preset, samples_of, still_hard, tuned_with_progress
 from tools.presets.split import head_rows, network_rows
 from tools.presets.training import Checkpoint
 
@@ -26,19 +26,11 @@ def tuned_model(
     preset: Preset, rows: list[Example], work: Path, runtime: Runtime, start: ModelRef | None = None
 ) -> tuple[ModelRef, Recipe]:
     """With the recipe that the tuning began under. `start` is a tuned model to go on from."""
-    work.mkdir(parents=True, exist_ok=True)
     checkpoint = Checkpoint(work / "tuning.pt")
     samples = samples_of(preset, checkpoint.recipe, track(rows, "Pairing"))
     first = start.adapter if isinstance(start, AdaptedModel) else None
     samples = still_hard(samples, runtime.entailment(start)) if start else samples
-    with Progress() as bars:
-        tuning = bars.add_task("Tuning")
-
-        def show(step: int, steps: int, loss: float) -> None:
-            bars.update(tuning, completed=step, total=steps, description=f"Tuning, loss {loss:.2f}")
-
-        adapter = tuned_adapter(preset, samples, checkpoint, runtime, show, first)
-    return AdaptedModel(preset.model.name, preset.model.revision, adapter=adapter), checkpoint.recipe
+    return tuned_with_progress(preset, samples, checkpoint, runtime, first), checkpoint.recipe
 
 
 def with_heads(
@@ -58,7 +50,7 @@ def _read(rows: list[Example], model: ModelRef, recipe: Recipe, runtime: Runtime
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m tools.presets", description=__doc__)
-    parser.add_argument("preset", choices=[*PRESETS, "multilingual"])
+    parser.add_argument("preset", choices=PRESETS)
     parser.add_argument("data", type=Path, help="the folder of public sets (see docs/reference/benchmarks.md)")
     parser.add_argument("work", type=Path, help="a folder for the checkpoint, from which a stopped run goes on")
     parser.add_argument("output", type=Path, help="the folder to write the checker to")
@@ -70,8 +62,11 @@ def main() -> None:
     given = parser.parse_args()
     saving.check_destination(given.output)
     runtime = Runtime(given.device, keep_readings=True, dtype=given.dtype)
+    given.work.mkdir(parents=True, exist_ok=True)
     if given.preset == "multilingual":
-        make_multilingual(given.data, given.output, runtime)
+        if given.go_on:
+            parser.error("multilingual is tuned afresh, or not at all.")
+        make_multilingual(given.data, given.work, given.output, runtime, heads_only=given.heads_only)
         return
     rows = head_rows(given.data)
     shipped = saving.preset(given.preset) if given.heads_only or given.go_on else None

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from random import Random
 
 import torch
+from rich.progress import Progress
 from scipy.special import softmax
 
 from groundwire.models.encoders.adapter import Adapter
 from groundwire.models.encoders.backend import Floats
 from groundwire.models.encoders.entailment import Pair, PairReader
-from groundwire.models.hub import ModelRef
+from groundwire.models.hub import ModelRef, adapted
 from groundwire.models.pool import Runtime
 from groundwire.models.torch_loading import available_device
 from groundwire.readers.benchmarks.public_sets import stable_share
@@ -87,7 +88,17 @@ def samples_of(
 
 
 def still_hard(samples: Sequence[Sample], reader: PairReader) -> list[Sample]:
-    """Leaves out most that the model already gets right. Learning one costs six times as much as reading it."""
+    """Leaves out most that the model already gets right, since learning one costs four times as much as reading it.
+
+    A twin that stays brings its original along.
+    """
+    wrong = _hard([sample for sample in samples if sample.label >= 0.5], reader)
+    families, right = {sample.family for sample in wrong} - {None}, [one for one in samples if one.label < 0.5]
+    originals = [sample for sample in right if sample.family in families]
+    return [*wrong, *originals, *_hard([sample for sample in right if sample.family not in families], reader)]
+
+
+def _hard(samples: Sequence[Sample], reader: PairReader) -> list[Sample]:
     kept = []
     for start in range(0, len(samples), _READ_AT_ONCE):
         part = samples[start : start + _READ_AT_ONCE]
@@ -120,6 +131,18 @@ def tuned_adapter(
     rate = preset.learning_rate * (_LATER_RATE if start else 1)
     train(network, samples, teacher, rate, checkpoint, progress, preset.max_steps)
     return network.adapter(1.0 if start else preset.scale)
+
+
+def tuned_with_progress(
+    preset: Preset, samples: Sequence[Sample], checkpoint: Checkpoint, runtime: Runtime, start: Adapter | None = None
+) -> ModelRef:
+    with Progress() as bars:
+        tuning = bars.add_task("Tuning")
+
+        def show(step: int, steps: int, loss: float) -> None:
+            bars.update(tuning, completed=step, total=steps, description=f"Tuning, loss {loss:.2f}")
+
+        return adapted(preset.model, tuned_adapter(preset, samples, checkpoint, runtime, show, start))
 
 
 def _teacher_shares(preset: Preset, samples: Sequence[Sample], runtime: Runtime) -> dict[Pair, Floats]:

@@ -1,19 +1,15 @@
 """Read the public sets that only the presets and their benchmarks use. See docs/reference/benchmarks.md."""
 
-import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from groundwire.readers.benchmarks.ragtruth import case_fields
 from groundwire.readers.files.json_rows import strict_rows
-from groundwire.text.ranges import Range
 from groundwire.types import Case, Example
 
 FRONTIER_MODELS = ("claude", "gemini", "gpt-4", "grok", "llama-4", "o3", "o4", "r1")
-_QUOTATION = re.compile(r'[“"]([^“”"]{4,200})[”"]')
-_TURN = re.compile(r"\b(?:however|but|except|although)\b", re.IGNORECASE)
+_FAITHJUDGE_ERRORS = Path(__file__).with_name("faithjudge_errors.jsonl")
 
 
 def _rows(path: Path) -> Iterator[Any]:
@@ -23,10 +19,13 @@ def _rows(path: Path) -> Iterator[Any]:
 def read_faithjudge(data: Path) -> Iterator[Example]:
     """Answers of 2024 and 2025 to RAGTruth's sources, which are their groups."""
     sources = {row["source_id"]: row["source_info"] for row in _rows(data / "ragtruth" / "source_info.jsonl")}
+    located = {row["id"]: row["errors"] for row in _rows(_FAITHJUDGE_ERRORS)}
     for row in _rows(data / "faithjudge" / "answers.jsonl"):
         source, name = sources[row["source_id"]], f"{row['model']}-{row['source_id']}"
-        case = Case(row["answer"], id=name, task=row["task"], metadata={"writer": row["model"]}, **case_fields(source))
-        spans = _quoted_errors(row["answer"], row["reasoning"], json.dumps(source)) if row["label"] else None
+        errors = located.get(name, [])
+        notes = {"writer": row["model"]} | ({"original": name, "errors": errors} if errors else {})
+        case = Case(row["answer"], id=name, task=row["task"], metadata=notes, **case_fields(source))
+        spans = [(start, end) for start, end, _ in errors]
         yield Example(case=case, label=row["label"], spans=spans or None, group=row["source_id"])
 
 
@@ -34,12 +33,20 @@ def is_by_frontier_model(example: Example) -> bool:
     return str((example.case.metadata or {}).get("writer")).startswith(FRONTIER_MODELS)
 
 
-def _quoted_errors(answer: str, reasoning: str, source: str) -> list[Range]:
-    """The judge first grants what is right, and then quotes what is wrong. It also quotes the source."""
-    turn = _TURN.search(reasoning)
-    quotes = (found[1].strip(" .,;") for found in _QUOTATION.finditer(reasoning, turn.start() if turn else 0))
-    own = (quote.lower() for quote in quotes if quote and quote.lower() not in source.lower())
-    return sorted({(start, start + len(quote)) for quote in own if (start := answer.lower().find(quote)) >= 0})
+def corrected(example: Example) -> Example:
+    """An answer of FaithJudge with the right words in place of its errors, where those are known."""
+    notes, wrong = example.case.metadata, example.case.answer
+    answer, done, mended, left = "", 0, [], []
+    for start, end, right in notes["errors"]:
+        answer, done = answer + wrong[done:start], end
+        words = wrong[start:end] if right is None else right
+        answer = answer if words else answer.rstrip(" ")
+        (left if right is None else mended).append((len(answer) - (not words), len(answer) + len(words)))
+        answer += words
+    changes = {"answer": answer + wrong[done:], "metadata": {"original": notes["original"], "mended": mended}}
+    return Example(
+        case=example.case.model_copy(update=changes), label=bool(left), spans=left or None, group=example.group
+    )
 
 
 def read_cases(data: Path, name: str) -> Iterator[Example]:

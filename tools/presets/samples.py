@@ -15,7 +15,7 @@ from groundwire.readers.benchmarks.public_sets import stable_share
 from groundwire.recipes import Premise, Recipe
 from groundwire.text.claims.claim import Claim
 from groundwire.text.claims.wording import ADDED
-from groundwire.text.ranges import Range
+from groundwire.text.ranges import Range, overlaps
 from groundwire.training.labels import claims_of, labelled_bags, word_labels
 from groundwire.types import Example
 
@@ -30,7 +30,7 @@ class Sample:
     """1 where hallucinated, 0, or IGNORED, as all tokens outside the claim are."""
     label: float
     family: tuple[str, int] | None = None
-    """A written sentence shares it with its edited twins: the answer's id, and where the sentence starts."""
+    """A right sentence shares it with its wrong twins: the answer's id, and the sentence's number."""
 
 
 class SampleEncoder:
@@ -39,18 +39,24 @@ class SampleEncoder:
         self._max_tokens, self._recipe = read_config(model)["max_position_embeddings"], recipe
 
     def of_example(self, example: Example, is_wanted: Callable[[Claim], bool] = lambda _: True) -> Iterator[Sample]:
-        """Of the faithful claims, it keeps the share that is the example's weight."""
-        claims = claims_of(example, with_absences=bool(self._recipe.absence_prior))
+        """Of the faithful claims, it keeps those that were mended, and the share that is the example's weight."""
+        claims, notes = claims_of(example, with_absences=bool(self._recipe.absence_prior)), example.case.metadata or {}
+        numbers = {place: number for number, place in enumerate(sorted({claim.place for claim in claims}))}
+
+        def is_kept(claim: Claim) -> bool:
+            return _share(claim) < example.weight or overlaps(claim.place, notes.get("mended", []))
+
         for bag, label in labelled_bags(example, claims, _own_place):
             # Of several sentences in a wrong answer, the label does not say which is wrong.
-            kept = bag[: len(bag) == 1] if label >= 0.5 else [one for one in bag if _share(one) < example.weight]
+            kept = bag[: len(bag) == 1] if label >= 0.5 else filter(is_kept, bag)
             for premise in self._premises(list(filter(is_wanted, kept))):
+                sample = self._sample(premise, example, label)
                 if premise.claim.absent:
                     # The model is asked whether the matter is stated, which it is where the sentence is wrong.
-                    sample = self._sample(premise, example, 1 - label)
-                    yield replace(sample, token_labels=np.full_like(sample.token_labels, IGNORED))
+                    yield replace(sample, label=1 - label, token_labels=np.full_like(sample.token_labels, IGNORED))
                 elif label >= 0.5 or self._recipe.version == 1 or not _lacks_a_number(premise):
-                    yield self._sample(premise, example, label)
+                    family = (notes["original"], numbers[premise.claim.place]) if "original" in notes else None
+                    yield replace(sample, family=family)
 
     def _premises(self, claims: Sequence[Claim]) -> list[Premise]:
         found = (
@@ -69,9 +75,7 @@ class SampleEncoder:
         token_labels = np.full(len(encoding), IGNORED, np.float32)
         if known := word_labels(example, last_characters.values()):
             token_labels[list(last_characters)] = known
-        original = (example.case.metadata or {}).get("original")
-        family = (original, premise.claim.place[0]) if original else None
-        return Sample(premise.pair, np.array(encoding.ids, np.int64), token_labels, label, family)
+        return Sample(premise.pair, np.array(encoding.ids, np.int64), token_labels, label)
 
 
 def _own_place(claim: Claim) -> list[Range]:

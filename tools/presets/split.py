@@ -21,17 +21,16 @@ from tools.presets.records import varied_record_rows
 REPORTED = 0.3
 """The share of the groups of Quintd, LFQA, AttributionBench, TabFact and SGD that nothing is fitted on."""
 _FOR_HEADS = 0.2
-# Of the hallucinated test answers. Faithful ones teach less for their cost, so half as many are taken, and count twice.
-_RAGTRUTH_SHARE = 0.66
 _FRONTIER_FAITHFUL, _FRONTIER_UNFAITHFUL = 200, 150
 
 
 def network_rows(data: Path) -> list[Example]:
-    """None is from a source of RAGTruth's test split, or from another row that figures are given on."""
+    """None is from a source that figures are given on."""
     ragtruth = list(read_ragtruth(data / "ragtruth"))
-    tested = {row.group for row in ragtruth if row.split == "test"}
-    train = [row for row in ragtruth if row.split == "train" and row.group not in tested]
-    modern = [row for row in public_sets.read_faithjudge(data) if row.group not in tested]
+    reported = reported_sources(ragtruth)
+    train = [row for row in ragtruth if row.group not in reported]
+    modern = [row for row in public_sets.read_faithjudge(data) if row.group not in reported]
+    located = [row for row in modern if row.spans]
     halueval = list(filter(_may_tune_on, older_sets.read_halueval(data / "halueval")))
     summedits = filter(_may_tune_on, _summedits(data))
     written = list(pairs.written_answers())
@@ -39,10 +38,10 @@ def network_rows(data: Path) -> list[Example]:
         *(answer.faithful for answer in written),
         *_weighted((twin for answer in written for twin in answer.twins), 0),
         *_weighted(pairs.with_false_premises(written, 160, Random(0)), 0),
-        *_weighted((row for row in modern if row.spans), 0),
-        *_weighted(sample((row for row in modern if not row.hallucinated), 800), 0.25),
-        *_weighted((row for row in train if row.case.task != "QA"), 0.4),
-        *_weighted(sample((row for row in train if row.case.task == "QA" and row.hallucinated), 220), 0.25),
+        *_weighted([*located, *map(public_sets.corrected, located)], 0),
+        *_weighted(sample((row for row in modern if not row.hallucinated), 1_000), 0.25),
+        *_weighted((row for row in train if row.case.task != "QA"), 0.3),
+        *_weighted(sample((row for row in train if row.case.task == "QA" and row.hallucinated), 400), 0.25),
         *sample(_unreported(public_sets.read_sgd_replies(data)), 200),
         *sample(_unreported(public_sets.read_cases(data, "attributionbench")), 350),
         *_weighted(sample(_unreported(public_sets.read_cases(data, "lfqa")), 120), 0.6),
@@ -58,8 +57,8 @@ def network_rows(data: Path) -> list[Example]:
 
 def head_rows(data: Path) -> list[Example]:
     """Here `weight` is a weight. Sets with half of their claims wrong have little, or they would skew the risks."""
-    tests = [row for row in read_ragtruth(data / "ragtruth") if row.split == "test"]
-    faithful, hallucinated = ([row for row in tests if row.hallucinated == label] for label in (False, True))
+    ragtruth = list(read_ragtruth(data / "ragtruth"))
+    reported = reported_sources(ragtruth)
     summedits = (row for row in _summedits(data) if not _may_tune_on(row))
     halueval = [row for row in older_sets.read_halueval(data / "halueval") if not _may_tune_on(row)]
     written = list(pairs.written_answers(pairs.FOLDER / "for-heads"))
@@ -73,9 +72,8 @@ def head_rows(data: Path) -> list[Example]:
         *record_rows(120, [table_claim, record_claim, record_claim, record_claim]),
     ]
     return [
-        *_weighted(sample(faithful, round(len(faithful) * _RAGTRUTH_SHARE / 2)), 2.0),
-        *sample(hallucinated, round(len(hallucinated) * _RAGTRUTH_SHARE)),
-        *frontier_rows(data, {row.group for row in tests}),
+        *(row for row in ragtruth if row.split == "test" and row.group in reported),
+        *frontier_rows(data, reported),
         *_weighted((answer.faithful for answer in written), 2.0),
         *_weighted((twin for answer in written for twin in answer.twins), 1.0),
         *_weighted((row for answer in actions for row in (answer.faithful, *answer.twins)), 6.0),
@@ -83,6 +81,11 @@ def head_rows(data: Path) -> list[Example]:
         *sample(older_sets.read_begin(data / "begin", "dev"), 200),
         *_weighted(written_rows(), 2.0),
     ]
+
+
+def reported_sources(ragtruth: Iterable[Example]) -> set[str | None]:
+    """Half of the test split's. The adapters get the other half, since its train split has hardly any summaries."""
+    return {row.group for row in ragtruth if row.split == "test" and stable_share(f"tuned {row.group}") >= 0.5}
 
 
 def frontier_rows(data: Path, groups: set[str | None]) -> list[Example]:

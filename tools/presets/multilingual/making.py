@@ -1,4 +1,4 @@
-"""Fit the heads of the route that `multilingual` adds to `default`."""
+"""Tune the model and fit the heads of the route that `multilingual` adds to `default`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,23 +16,22 @@ from groundwire.detectors.multilingual.talk import TalkHead
 from groundwire.models.encoders.backend import Floats
 from groundwire.models.hub import ModelRef
 from groundwire.models.pool import Runtime
-from groundwire.recipes import Recipe
+from groundwire.recipes import Recipe, latest_recipe
 from groundwire.text.claims.claim import Claim
 from groundwire.text.sources.context import Context
 from groundwire.training.folds import contexts_of
 from groundwire.training.heads.features import AnswerFeatures, ClaimFeatures, extract_features
-from groundwire.training.heads.fit import fit_verifier
+from groundwire.training.heads.fit import fit_verifier, probed_layers
 from groundwire.training.heads.multilingual import heads_of
 from groundwire.types import Example
 from tools.presets.multilingual import rows, talk
+from tools.presets.presets import PRESETS, samples_of, tuned_with_progress
+from tools.presets.training import Checkpoint
 
-MODEL = ModelRef(
-    "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7", "b5113eb38ab63efdd7f280f8c144ea8b13f978ce"
-)
 EMBEDDER = ModelRef(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 )
-LAYERS = (8, 10)
+_LAYERS = probed_layers(len(PRESETS["multilingual"].kept_layers), tuned=True)
 _STATEMENTS = 900
 
 
@@ -57,13 +56,27 @@ def head_rows(data: Path) -> list[Example]:
     return [*rows.written_rows(), *rows.blatant_rows(), *rows.xquad_rows(data), *rows.real_rows(data)]
 
 
+def tuned_model(data: Path, work: Path, sorter: ClaimSorter, runtime: Runtime) -> ModelRef:
+    """What it learns in English carries over, and there are far more rows in English."""
+    preset = PRESETS["multilingual"]
+    samples = [
+        *samples_of(preset, sorter.recipe, rows.foreign_tuning_rows(), sorter.is_for_heads),
+        *samples_of(preset, latest_recipe(), rows.english_tuning_rows(data), lambda claim: not claim.absent),
+    ]
+    return tuned_with_progress(preset, samples, Checkpoint(work / "tuning.pt"), runtime)
+
+
 def features_of(
-    examples: Sequence[Example], sorter: ClaimSorter, runtime: Runtime, advance: Callable[[int], None] = lambda _: None
+    examples: Sequence[Example],
+    model: ModelRef,
+    sorter: ClaimSorter,
+    runtime: Runtime,
+    advance: Callable[[int], None] = lambda _: None,
 ) -> list[AnswerFeatures]:
     def is_wanted(example: Example, claim: Claim) -> bool:
         return rows.is_wanted(example, claim) and sorter.is_for_heads(claim)
 
-    return list(extract_features(examples, sorter.recipe, runtime.entailment(MODEL), LAYERS, advance, is_wanted))
+    return list(extract_features(examples, sorter.recipe, runtime.entailment(model), _LAYERS, advance, is_wanted))
 
 
 def equal_errors(counted: list[bool], examples: Sequence[Example], worst: Floats) -> float:
@@ -84,22 +97,27 @@ def _is_unworked(row: AnswerFeatures, claim: ClaimFeatures) -> bool:
     return is_sum and claim.label == 0 and row.example.case.metadata["set"] == "written"
 
 
-def fitted(features: Sequence[AnswerFeatures], recipe: Recipe) -> Settings:
+def fitted(features: Sequence[AnswerFeatures], model: ModelRef, recipe: Recipe) -> Settings:
     kept = [replace(row, claims=[one for one in row.claims if not _is_unworked(row, one)]) for row in features]
     counted = [
         row.example.case.metadata["set"] == "written" and len(row.claims) == len(own.claims)
         for row, own in zip(features, kept, strict=True)
     ]
-    return fit_verifier(kept, MODEL, recipe, LAYERS, threshold_rule=partial(equal_errors, counted))
+    return fit_verifier(kept, model, recipe, _LAYERS, threshold_rule=partial(equal_errors, counted))
 
 
-def make_multilingual(data: Path, output: Path, runtime: Runtime) -> None:
-    head, examples = talk_head(talk.language_rows(), runtime), head_rows(data)
+def make_multilingual(data: Path, work: Path, output: Path, runtime: Runtime, *, heads_only: bool) -> None:
+    """With `heads_only`, the shipped adapter and head for talk stay."""
+    member = saving.preset("multilingual").members[0]
+    assert member.route
+    shipped, examples = member.route.detector, head_rows(data)
+    head = shipped.talk if heads_only else talk_head(talk.language_rows(), runtime)
     sorter = ClaimSorter(EMBEDDER, head, runtime)
+    model = shipped.adapted if heads_only else tuned_model(data, work, sorter, runtime)
     with Progress() as bars:
         reading = bars.add_task("Reading", total=len(examples))
-        features = features_of(examples, sorter, runtime, lambda count: bars.advance(reading, count))
-    heads, own = heads_of(fitted(features, sorter.recipe))
-    saving.save_extension(
-        "default", MultilingualVerifier(MODEL, EMBEDDER, heads, head), own, contexts_of(examples), output
-    )
+        features = features_of(examples, model, sorter, runtime, lambda count: bars.advance(reading, count))
+    heads, own = heads_of(fitted(features, model, sorter.recipe))
+    verifier = MultilingualVerifier(PRESETS["multilingual"].model, EMBEDDER, heads, head)
+    # The English rows for tuning are among the default's, whose sources the preset knows already.
+    saving.save_extension("default", verifier, own, contexts_of([*examples, *rows.foreign_tuning_rows()]), output)
