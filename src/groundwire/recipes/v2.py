@@ -22,6 +22,7 @@ def _features(read: ReadClaim) -> Features:
     borrowed = _borrowed(read)
     far = [term.rarity * distance for term, distance in distances.items()]
     outcomes = {fact.outcome for fact in selection.facts}
+    leanings = {fact.agrees for fact in selection.facts}
     around = [claim.context.keys(unit) | claim.context.owner_keys(unit) for unit in selection.units]
     signals = {
         "far_share": sum(far) / (sum(term.rarity for term in own) or 1.0),
@@ -32,6 +33,8 @@ def _features(read: ReadClaim) -> Features:
         "scattered": 1 - max((share_found(own, keys) for keys in around), default=0.0),
         "worked": float("right" in outcomes),
         "compared": float("open" in outcomes),
+        "disputed": float(False in leanings),
+        "borne_out": float(True in leanings),
         "personal": float(bool(claim.language.second_person.search(claim.text))),
     }
     places = np.array([claim.wording.place(term.start, term.end) or (0, 0) for term in own]).reshape(-1, 2)

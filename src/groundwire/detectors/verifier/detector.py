@@ -48,7 +48,8 @@ class VerifierSettings(ModelSettings):
         return partial(self._find, runtime.entailment(self.adapted))
 
     def _find(self, reader: PairReader, claims: Sequence[Claim]) -> list[Finding]:
-        settled_risk = partial(self.heads.early.settled_risk, recipe=self.recipe) if self.heads.early else None
+        early, names = self.heads.early, self.heads.signal_names
+        settled_risk = partial(early.settled_risk, recipe=self.recipe, names=names) if early else None
         results = read_claims(claims, self.recipe, reader, self.heads.layers, settled_risk)
         return [self._finding(read) if isinstance(read, ReadClaim) else read for read in results]
 

@@ -1,5 +1,6 @@
 """A head on the lower of the probed layers. It settles plainly supported claims, which then skip the layers above."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,14 +30,18 @@ class EarlyHead:
     limit: Floats
     """One number: a claim is settled at a risk below it."""
 
-    def settled_risk(self, read: ReadClaim, recipe: Recipe) -> float | None:
-        """It reads the lower layer alone, so it is the same whether or not the model went on."""
+    def settled_risk(self, read: ReadClaim, recipe: Recipe, names: Sequence[str]) -> float | None:
+        """It reads the lower layer alone, so it is the same whether or not the model went on.
+
+        `names` has the signals that there were when it was fitted.
+        """
         # Whose a figure is shows only in the upper layers.
         if read.claim.absent or any(term.kind == "number" for term in read.claim.own_terms):
             return None
         width = len(self.word_probe) - len(recipe.word_features) - 1
         lower = replace(read.reading, logits=np.zeros(3, np.float32), states=read.reading.states[:, :width].copy())
         found = recipe.features(replace(read, reading=lower))
-        signals = early_signals(found.signals, linear(self.word_probe, found.word_rows))
+        known = {name: value for name, value in found.signals.items() if name in names}
+        signals = early_signals(known, linear(self.word_probe, found.word_rows))
         risk = float(sigmoid(linear(self.sentence_risk, signals)))
         return risk if risk < self.limit[0] else None

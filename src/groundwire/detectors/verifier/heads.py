@@ -13,6 +13,7 @@ from groundwire.models.encoders.backend import Floats
 from groundwire.recipes import Features
 
 _CHANGE, _EARLY = "adapter.", "early."
+_LOW_PROBE, _LOW_DOUBT = 0.2, -1.0
 WORD_SIGNALS = ("word_probe", "neighbours", "share_of_worst", "sentence_risk", "uncited_nearby", "beside_wrong_number")
 
 
@@ -21,6 +22,10 @@ def sentence_signals(signals: Mapping[str, float], sentence_probe: float, word_p
         "sentence_probe": sentence_probe,
         "sentence_probe_if_brief": sentence_probe * signals["brevity"],
         **word_summary(word_probe),
+        # These let the risk fall faster where all is plain. Small risks that are too high add up over a long answer.
+        "low_sentence_probe": min(sentence_probe, _LOW_PROBE),
+        "low_worst_word": min(float(word_probe.max()), _LOW_PROBE),
+        "low_doubt": min(signals["doubt"], _LOW_DOUBT),
         **signals,
     }
 

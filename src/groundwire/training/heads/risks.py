@@ -16,7 +16,7 @@ from groundwire.training.linear import gram_matrix, logistic, ridge
 _SENTENCE_PENALTY = 5_000.0
 _WORD_PENALTY = 20_000.0
 # More doubt, more contradiction or more that is missing never lowers a risk.
-_FREE_SIGNALS = ("brevity", "length", "worked", "compared", "personal", "scattered", "crossing")
+_FREE_SIGNALS = ("brevity", "length", "worked", "compared", "borne_out", "personal", "scattered", "crossing")
 # The probes would crowd out the model's own verdict, which holds up better in domains that they have not seen.
 _LEAST_DOUBT, _LEAST_TUNED_DOUBT = 0.1, 0.4
 
