@@ -25,7 +25,8 @@ _WEIGHTS = {"derived": 0.2, "comparison": 0.5, "absence": 0.2}
 _SHORT = 400
 _UNRELATED = 64
 _XQUAD_PARAGRAPHS = 6
-_WRITTEN_SHARE, _OTHER_SHARE = 0.25, 0.45
+# Of the English rows' sources, by task.
+_TUNING_SHARES, _OTHER_SHARE = {"pairs": 0.18, "QA": 0.7, "Summary": 0.6, "Data2txt": 0.1, "records": 0.0}, 0.3
 _YEAR_OR_COUNT = re.compile(r"(?<![\d.,])[0-9]{2,4}(?![\d.,]?\d)")
 _FAITHFUL_SHARE = 0.35
 """Of the faithful claims of real answers, which are most of the tokens and teach the least."""
@@ -118,7 +119,7 @@ def english_tuning_rows(data: Path) -> list[Example]:
         row
         for row in network_rows(data)
         if row.group not in taken and (row.case.metadata or {}).get("kind") not in _WEIGHTS
-        if stable_share(f"multilingual {row.group}") < (_WRITTEN_SHARE if row.case.task == "pairs" else _OTHER_SHARE)
+        if stable_share(f"multilingual {row.group}") < _TUNING_SHARES.get(str(row.case.task), _OTHER_SHARE)
     ]
 
 
