@@ -28,6 +28,23 @@ def premise(answer, sources, question=None, **more):
         ("Ana: Not today.\nBo: Fine. I will go.", ("Bo",)),
         ("[00:12] Ana Ruiz: Fine. I will go.", ("Ana Ruiz",)),
         ("Ana: Not today.\nThe meeting ended.", ()),
+        ("Starter: $5. Two seats. Team: $15. Ten seats.", ("Team",)),
+        ("Daybreak, $14: light. From Peru. Foundry, $12: dark. From Java.", ("Foundry, $12",)),
+        ("Starter: $5. Team: $15. Both are billed yearly.", ()),
+        ("Day: 500 mg. Adults: two.\nNight: 650 mg. Adults: one.", ("Night",)),
+        ("Bo: Hi.\nAna: Hello.\nBo: Right. Plan: I will fix it.", ("Bo",)),
+        ("Ana (Thu 4:40pm): Fine. I will go.", ("Ana (Thu 4:40pm)",)),
+        ("Bo:\nFine.\nI will go.", ("Bo",)),
+        ("4.2.0: Adds a filter.\n4.1.3: Mends sorting. Drops a flag.", ("4.1.3",)),
+        ("From: Ana\nTo: Bo\n\nWell?\n\nFrom: Bo <bo@example.com>\nTo: Ana\n\nI will go.", ("From Bo",)),
+        ("Compact\nHolds 6 kg.\n\nFamily\nHolds 9 kg. Price: $549.", ("Family",)),
+        ("Washers\n\nCompact\nHolds 6 kg.\n\nFamily\nHolds 9 kg.\n\nFitting is free.", ("Washers",)),
+        ("Basic | $10 | 5 seats\nPro | $20 | 9 seats", ()),
+        (f"Docs / Deploying\nskiff deploy builds {'and pushes ' * 7}the image.", ("Docs / Deploying",)),
+        ("services:\n  mailer:\n    public: false\n  gateway:\n    public: true", ("services", "gateway")),
+        ("- Tern\n  - Seats 4\n- Gull\n  - Seats 6", ("Gull",)),
+        ("Boat: Tern\nSeats: 4\nHull: oak\n\nBoat: Gull\nSeats: 6\nHull: ash", ("Boat Gull",)),
+        ("Tern: 4 seats\nGull: 6 seats\nSkua: 9 seats", ("Skua",)),
         ("Fares:\n\n| Boat | Fare |\n|---|---|\n| Tern | 4 |", ("Fares", "Tern")),
         ("boat,fare\nTern,4\nGull,5", ("Gull",)),
         ({"type": "source", "title": "Guide", "content": "# Tours\nDaily."}, ("Guide", "Tours")),
@@ -38,6 +55,29 @@ def premise(answer, sources, question=None, **more):
 )
 def test_the_last_unit_has_all_that_it_stands_under(source, owners):
     assert Context([source]).units[-1].owners == owners
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        (
+            {"boats": [{"name": "Tern", "seats": 4, "sail": False, "crew": None}, {"name": "Gull", "sail": True}]},
+            "boats - Tern: seats 4; sail: no; crew is not stated. | Gull: sail: yes.",
+        ),
+        (
+            {"name": "Tern", "engine": {"electric": True}, "seats": 4},
+            "name: Tern. engine: electric: yes. | Tern: seats 4.",
+        ),
+        ("boat,june,Q4,seats\nTern,9,8,4", "boat: Tern; june: 9; Q4: 8; seats 4."),
+        ("Fleet\n\n| Boat | Seats |\n|---|---|\n| Tern | 4 |", "Fleet: boat: Tern; seats 4."),
+    ],
+)
+def test_a_record_is_named_once_before_its_fields(source, text):
+    assert premise("The Tern is roomy.", [source]).text == text
+
+
+def test_a_speaker_is_named_even_where_their_words_hold_the_name():
+    assert premise("Bo also sails.", [f"Al: Hello. {FILLER} I also sail."]).text.startswith("Al: ")
 
 
 def as_sections(facts):
@@ -68,7 +108,7 @@ def test_a_neighbours_value_brings_in_the_subjects_own(shaped, seed):
 
 def test_a_heading_stands_beside_its_own_items():
     text = premise("Kayaks are free.", [f"## Free\n- Towels\n\n## Charged\n- Kayaks\n\n## Lanes\n{FILLER}"]).text
-    assert "| Charged. Kayaks." in text
+    assert "| Charged: Kayaks." in text
 
 
 def test_evidence_is_found_under_other_words():

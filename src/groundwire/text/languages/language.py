@@ -27,6 +27,8 @@ class Phrases:
     none: str
     not_stated: str
     """For a field that is null, with {} for its name."""
+    unstated: str = "{}: ?"
+    """The same among other fields."""
     any_source: str
     """Stands for a source that a sentence names by number."""
     no_sources: str

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from groundwire.text.languages import Language, Phrases
 from groundwire.text.segments.markdown import segments
@@ -39,6 +39,16 @@ def record_ids(value: Any) -> Iterator[str]:
         yield from record_ids(child)
 
 
+class _Above(NamedTuple):
+    owners: tuple[str, ...]
+    lineage: tuple[str, ...]
+
+    def then(self, owner: str, key: str) -> "_Above":
+        """With a record that stands under `key`."""
+        names = [owner] if owner.lower().startswith(key.lower()) else [as_owner(key), owner]
+        return _Above((*self.owners[-_MOST_OWNERS:], owner), (*self.lineage[-2 * _MOST_OWNERS :], *names))
+
+
 class RecordReader:
     def __init__(
         self, excerpt: Callable[..., Excerpt], language: Language, text: JsonText | None = None, root: str = ""
@@ -47,28 +57,29 @@ class RecordReader:
         self._excerpt, self._language, self._text = excerpt, language, text
         self._unread = text.members(root) if text else iter(())
 
-    def units(
-        self, value: Any, subject: str, owners: tuple[str, ...] = (), path: str = "", keys: tuple[str, ...] = ()
-    ) -> Iterator[Unit]:
+    def units(self, value: Any, subject: str, owners: tuple[str, ...], path: str = "") -> Iterator[Unit]:
+        return self._units(value, subject, _Above(owners, owners), path, ())
+
+    def _units(self, value: Any, subject: str, above: _Above, path: str, keys: tuple[str, ...]) -> Iterator[Unit]:
         label = _label(keys)
         if not path and value in (None, [], {}):
             return
         if isinstance(value, dict) and (own := self._identity(value, path, keys)):
-            owners = (*owners[-_MOST_OWNERS:], as_owner(own))
+            above = above.then(as_owner(own), keys[-1] if keys else "")
         if isinstance(value, str) and len(value) > _SHORT_VALUE:
-            yield from self._sentences(value, path, label, subject, owners)
+            yield from self._sentences(value, path, label, subject, above)
         elif wording := _whole(value, label, self._language.phrases, nested=bool(path)):
             kind = "null" if value is None else "false" if value is False else "field"
-            name = keys[-1] if keys else ""
+            quote, name = self._quote(value, path), keys[-1] if keys else ""
             wording = as_sentence(wording, self._language)
-            yield Unit(self._quote(value, path), wording, subject, kind=kind, name=name, owners=owners)  # type: ignore[arg-type]
+            yield Unit(quote, wording, subject, "", kind, name, *above)  # type: ignore[arg-type]
         elif isinstance(value, dict):
             subject = _name_of(value, self._language.naming_keys) or subject
             for key, child in value.items():
-                yield from self.units(child, subject, owners, pointer(path, key), (*keys, key_in_words(key)))
+                yield from self._units(child, subject, above, pointer(path, key), (*keys, key_in_words(key)))
         elif isinstance(value, list):
             for index, child in enumerate(value):
-                yield from self.units(child, subject, owners, pointer(path, index), keys)
+                yield from self._units(child, subject, above, pointer(path, index), keys)
 
     def _identity(self, record: dict[str, Any], path: str, keys: tuple[str, ...]) -> str:
         """Its name; or else its key; or in a list, its first worded value or its number."""
@@ -87,14 +98,14 @@ class RecordReader:
             return self._excerpt(path=path, start=0, end=len(value), text=value)
         return self._excerpt(path=path, start=None, end=None, text=json.dumps(value, ensure_ascii=False))
 
-    def _sentences(self, value: str, path: str, label: str, subject: str, owners: tuple[str, ...]) -> Iterator[Unit]:
+    def _sentences(self, value: str, path: str, label: str, subject: str, above: _Above) -> Iterator[Unit]:
         offsets = self._text.string_offsets(self._member(path)) if self._text else range(len(value) + 1)
         quoted = self._text.text if self._text else value
         for segment in segments(value, self._language):
             for start, end in split_pieces(value, segment.start, segment.end, UNIT_WORDS):
                 low, high = offsets[start], offsets[end]
                 quote = self._excerpt(path=path, start=low, end=high, text=quoted[low:high])
-                yield Unit(quote, as_sentence(value[start:end], self._language), subject, label, owners=owners)
+                yield Unit(quote, as_sentence(value[start:end], self._language), subject, label, "text", "", *above)
 
     def _member(self, path: str) -> Member:
         """Values are read in the order of the text."""

@@ -61,24 +61,32 @@ def tables_within(text: str) -> Iterator[Rows]:
         if len(set(delimiters)) != 1 or len(members := list(run)) < 2 or _NO_ROW.match(members[0][0]):
             continue
         offset = members[0].start()
-        if delimiters[0] in "|\t":
-            yield from _barred_table(text, members, delimiters[0])
+        if delimiters[0] in ("|", "\t", "; ", ", "):
+            yield from _unquoted_table(text, members, delimiters[0])
         elif len(members) >= _FEWEST_ROWS_IN_PROSE and (rows := csv_rows(text[offset : members[-1].end()])):
             yield [((offset + start, offset + end), cells) for (start, end), cells in rows]
 
 
-def _delimiters(line: str) -> str:
-    """A bar or a tab outranks the commas inside cells."""
-    return "|" * line.count("|") or "\t" * line.rstrip("\r\n").count("\t") or "".join(_DELIMITER.findall(line))
+def _delimiters(line: str) -> list[str]:
+    """Those of the surest kind that it has. A bar or a tab outranks the commas inside cells."""
+    if found := ["|"] * line.count("|") or ["\t"] * line.count("\t"):
+        return found
+    spaced = next(([mark] * line.count(mark) for mark in ("; ", ", ") if line.count(mark) > 1), [])
+    tight = list(filter(None, _DELIMITER.findall(line))) if "," in line or ";" in line else []
+    return spaced if len(spaced) > len(tight) and '"' not in line else tight
 
 
-def _barred_table(text: str, lines: list[re.Match[str]], delimiter: str) -> Iterator[Rows]:
+def _unquoted_table(text: str, lines: list[re.Match[str]], delimiter: str) -> Iterator[Rows]:
     if len(lines) > current_limits().units:
         raise too_many_units()
     rows = [(trimmed(text, *line.span()), [cell.strip() for cell in line[0].split(delimiter)]) for line in lines]
     header, body = rows[0][1], [cells for _, cells in rows[1:]]
     are_names = all(len(name.split()) <= _HEADING_WORDS and ": " not in name for name in header)
     is_plain = len(rows) >= _FEWEST_ROWS_IN_PROSE or (len(header) > 2 and only_names_columns(header, body[0]))
+    if len(delimiter) > 1:
+        # Prose has these delimiters too.
+        is_terse = all(len(cell.split()) <= _HEADING_WORDS and cell[-1:] != "." for row in rows for cell in row[1])
+        is_plain = is_terse and len(rows) >= _FEWEST_ROWS_IN_PROSE and only_names_columns(header, body[0])
     if are_names and _is_filled(rows) and is_plain and (len(header) == 2 or not _is_like(header, body[0])):
         yield rows
 

@@ -19,6 +19,7 @@ from groundwire.text.sources.units import SUBJECT_CHARACTERS, UNIT_WORDS, Excerp
 from groundwire.text.terms import COLONS
 
 _EMPHASIS = re.compile(r"\*{2,}|`+")
+_TITLE_ABOVE = re.compile(r"([A-Z][^\r\n<]{0,37}[\w)]) *\r?\n(?=\S[^\r\n]{84})")
 
 
 class TextReader:
@@ -37,7 +38,7 @@ class TextReader:
         outline = Outline(text, self._title)
         # Several records in one text are numbered like those of an array.
         roots = (f"/{number}" for number in count()) if sum(bool(one.values) for one in insets) > 1 else repeat("")
-        parts: Iterator[Segment | Inset] = merge(segments(text, self._language), insets, key=lambda part: part.start)
+        parts: Iterator[Segment | Inset] = merge(self._segments(text), insets, key=lambda part: part.start)
         for part, following in pairwise(chain(parts, [None])):
             if isinstance(part, Inset):
                 owners = outline.owners(Segment(part.start, part.end, "table_header"), "")
@@ -62,6 +63,17 @@ class TextReader:
                 section = plain[:SUBJECT_CHARACTERS]
             if part.form != "item":
                 lead_in = plain[:-1] if plain.endswith(COLONS) and len(plain) <= SUBJECT_CHARACTERS else ""
+
+    def _segments(self, text: str) -> Iterator[Segment]:
+        """A short line was not wrapped if a much longer one follows it: it is a title, even before a small letter."""
+        for segment in segments(text, self._language):
+            opens_paragraph = not text[max(0, segment.start - 2) : segment.start].strip("\r\n")
+            found = opens_paragraph and segment.form == "prose" and _TITLE_ABOVE.match(text, segment.start)
+            if found and found.end() < segment.end and not self._language.dangling.search(found[1]):
+                yield Segment(segment.start, found.end(1), "prose")
+                yield Segment(found.end(), segment.end, "prose")
+            else:
+                yield segment
 
     def _markdown_row(
         self, segment: Segment, following: Segment | Inset | None, section: str, owners: tuple[str, ...]

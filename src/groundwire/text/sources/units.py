@@ -41,6 +41,8 @@ class Unit:
     """For a field, its own key in words."""
     owners: tuple[str, ...] = ()
     """All that it stands under, outermost first: a title, headings, a speaker, records' names, a row's first cell."""
+    lineage: tuple[str, ...] = ()
+    """For a part of a JSON value, its owners and among them the keys that its records stand under."""
     paragraph: int = 0
     is_header: bool = False
     """It only names the columns of a table, as each row does."""

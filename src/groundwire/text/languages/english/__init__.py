@@ -22,6 +22,7 @@ ENGLISH = Language(
         none="none",
         # "Null" and "unknown" are both read as "no" by entailment models. This wording is not.
         not_stated="Whether {} is not stated",
+        unstated="{} is not stated",
         any_source="the text",
         no_sources="There are no sources.",
         user_says='The user says: "{}"',
