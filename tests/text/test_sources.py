@@ -82,6 +82,13 @@ def test_what_only_looks_like_a_table_or_a_record_stays_text(text):
     assert {unit.kind for unit in Context([text]).units} == {"text"}
 
 
+def test_a_record_that_python_printed_reads_like_json():
+    record = {"name": "Bo's", "open": True, "bar": False, "pool": None, "rooms": [{"size": 4, "view": "True north"}]}
+    text = f"Tool result: {record}"
+    assert wordings(text) == ["Tool result:", *wordings(record)]
+    assert "'bar': False" in [unit.quote.text for unit in Context([text]).units]
+
+
 def test_each_tool_result_stands_under_its_own_lead_in():
     text = 'get_order result: {"total": 4}\nget_refund result:\n```json\n{"total": 5}\n```\nBoth are final.'
     assert [(unit.owners, unit.quote.path, unit.quote.text) for unit in Context([text]).units if unit.name] == [

@@ -10,7 +10,9 @@ from groundwire.text.ranges import Range, changed
 from groundwire.text.sources.json_positions import JsonText
 from groundwire.text.sources.tables import Rows, tables_within
 
-_RECORD = re.compile(r'(?:\[\s*){0,3}\{\s*"')
+_RECORD = re.compile(r"""(?:\[\s*){0,3}\{\s*(["'])""")
+_PYTHON_TOKEN = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|True|False|None|[{}\[\]]""")
+_PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 _BETWEEN = re.compile(r"[\s,]*")
 _LINE_END = re.compile(r"[ \t,;.]*(?:[\r\n]|\Z|```|</)")
 _FENCED = re.compile(r"^[ \t]*(`{3,}(?=[^`\n]*$)|~{3,})(?P<info>.*)\n(?P<body>(?s:.*?))(?:^[ \t]*\1.*|\Z)", re.M)
@@ -65,16 +67,31 @@ def json_insets(text: str) -> Iterator[Inset]:
     position = failures = 0
     while failures < _MOST_FAILURES and (found := _RECORD.search(text, position)):
         inset = Inset(start := found.start(), start)
-        while _RECORD.match(text, start):
+        while opening := _RECORD.match(text, start):
             position = start + 1
             try:
-                position = _decoder.raw_decode(text, start)[1]
-                inset.values.append((start, JsonText(text[start:position])))
+                is_python = opening[1] == "'"
+                written = _as_json(text, start) if is_python else text[start : _decoder.raw_decode(text, start)[1]]
+                position = start + len(written)
+                inset.values.append((start, JsonText(written)))
             except (ValueError, RecursionError) as error:
                 # The whole values inside a broken one would have lost their owners.
-                position = max(position, error.pos if getattr(error, "doc", None) is text else 0)  # type: ignore[union-attr]
-                failures += 1
+                is_placed = isinstance(error, json.JSONDecodeError) and error.doc is text
+                position, failures = max(position, getattr(error, "pos", 0) if is_placed else 0), failures + 1
                 break
             inset.end, start = position, _BETWEEN.match(text, position).end()  # type: ignore[union-attr]
         if inset.values and (inset.end - inset.start > _LONGEST_IN_A_SENTENCE or _LINE_END.match(text, inset.end)):
             yield inset
+
+
+def _as_json(text: str, start: int) -> str:
+    """The value that Python printed here, with each character in its place."""
+    changes, depth, end = [], 0, len(text)
+    for token in _PYTHON_TOKEN.finditer(text, start):
+        word = token[0]
+        other = '"' + word[1:-1].replace('"', "”") + '"' if word[0] == "'" else _PYTHON_WORDS.get(word, word)
+        changes.append(((token.start() - start, token.end() - start), other))
+        if not (depth := depth + (word in "{[") - (word in "}]")):
+            end = token.end()
+            break
+    return changed(text[start:end], changes)

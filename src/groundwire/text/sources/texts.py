@@ -122,7 +122,7 @@ class TextReader:
             yield from reader.units(parsed.value, self._subject, owners, path)
 
     def _quote_within(self, offset: int, root: str, *, path: str, start: int, end: int, text: str) -> Excerpt:
-        return self._excerpt(path=root + path, start=offset + start, end=offset + end, text=text)
+        return self._quote(offset + start, offset + end)._replace(path=root + path)
 
     def _quote(self, start: int, end: int) -> Excerpt:
         return self._excerpt(start=start, end=end, text=self._text[start:end])
