@@ -184,33 +184,44 @@ def test_trends(layout):
 @pytest.mark.parametrize(("weight", "price"), [("1.5 kg", 4), ("3,200 g", 7), ("9 kg", 12), ("14 kg", 19)])
 def test_the_band_of_the_users_figure(bands, weight, price):
     (fact,) = facts("Postage will be $7.", [bands], f"My parcel weighs {weight}. What will it cost?")
-    assert fact.outcome == "open"
+    assert (fact.outcome, fact.agrees) == ("open", price == 7)
     assert fact.statement.endswith("$7." if price == 7 else f"${price}, not $7.")
 
 
+def leans(answer, context, question=None):
+    return [fact.agrees for fact in facts(answer, context, question)]
+
+
 @pytest.mark.parametrize(
-    ("rule", "said", "expected"),
+    ("rule", "said", "holds"),
     [
-        ("Bags may weigh up to 20 kg.", "My bag is 23 kg.", "23 kg is over the limit of 20 kg"),
-        ("Bags may weigh up to 20 kg.", "My bag is 20 kg.", "20 kg is within the limit of 20 kg"),
-        ("Bags may weigh up to 20 kg.", "My bag is 40 lb.", "40 lb is within the limit of 20 kg"),
-        ({"max_bag_kg": 20}, "My bag is 23 kg.", "23 kg is over the limit of 20 kg"),
-        ("A bag is free on fares over $50.", "My fare was $50.", "$50 is not over $50"),
-        ("A bag is free on fares of $50 or more.", "My fare was $50.", "$50 is at least $50"),
+        ("Bags may weigh up to 20 kg.", "My bag is 23 kg.", False),
+        ("Bags may weigh up to 20 kg.", "My bag is 20 kg.", True),
+        ("Bags may weigh up to 20 kg.", "My bag is 40 lb.", True),
+        ({"max_bag_kg": 20}, "My bag is 23 kg.", False),
+        ("A bag is free on fares over $50.", "My fare was $50.", False),
+        ("A bag is free on fares of $50 or more.", "My fare was $50.", True),
     ],
 )
-def test_the_users_figure_against_a_limit(rule, said, expected):
+def test_the_users_figure_against_a_limit(rule, said, holds):
     (asked,) = facts("Your bag qualifies.", [rule], said)
     (earlier,) = facts("Your bag qualifies.", [rule], "Is that fine?", history=[said])
     assert asked.statement == earlier.statement
-    assert asked.statement.startswith(f"The user's {expected}")
+    assert (asked.outcome, asked.agrees) == ("open", holds)
+    assert leans("Your bag doesn't qualify.", [rule], said) == [not holds]
 
 
-def test_a_rule_lapses_with_its_condition():
-    (fact,) = facts("You get free delivery.", ["Delivery is free on orders over $50."], "My basket comes to $45.")
-    assert (
-        fact.statement == "The user's $45 is under $50, so it is not true that delivery is free on orders for the user."
-    )
+def test_what_comes_of_a_rule_needs_its_condition():
+    for basket in (45, 55):
+        case = (["Delivery is free on orders over $50."], f"My basket comes to ${basket}.")
+        assert leans("You get free delivery.", *case) == [basket > 50]
+        assert leans("You won't get free delivery.", *case) == [basket < 50]
+
+
+def test_figures_of_two_units_in_one_claim():
+    rule = ["Damage must be reported within 48 hours of delivery."]
+    (fact,) = facts("Five days is within the 48 hours allowed.", rule, "It came five days ago.")
+    assert (fact.agrees, fact.statement) == (False, "The user's five days is beyond the limit of 48 hours.")
 
 
 def quotes(rows):
@@ -219,42 +230,54 @@ def quotes(rows):
     return ["\n\n".join(told.format(**row, day=3 + round(row["weight"] * 10) % 25) for row in rows)]
 
 
-def test_two_figures_are_set_side_by_side_whichever_way_the_claim_goes():
+def test_one_paragraph_against_another():
     for seed in SEEDS:
         first, second, *_ = rows = tents(seed)
-        relation = "more" if first["price"] > second["price"] else "less"
-        for wording in ("higher than", "lower than", "twice as high as"):
+        ratio = first["price"] / second["price"]
+        for wording, holds in (("higher than", ratio > 1), ("lower than", ratio < 1), ("more than twice", ratio > 2)):
             (fact,) = facts(f"{first['name']}'s running costs are {wording} {second['name']}'s.", quotes(rows))
-            assert fact.outcome == "open"
-            assert fact.statement.startswith(f"{first['name']}'s running costs, ${first['price']}, is {relation} than")
-            assert f"{second['name']}'s, ${second['price']}" in fact.statement
-        prices = sorted((first["price"], second["price"]))
-        assert f"{prices[1] / prices[0]:.1f} times" in fact.statement
+            assert (fact.outcome, fact.agrees) == ("open", holds)
+            assert fact.statement.startswith(f"Running costs: ${first['price']} for {first['name']} is ")
+            assert fact.statement.endswith(f" ${second['price']} for {second['name']}.")
 
 
 def test_figures_in_paragraphs_are_ranked():
     for seed in SEEDS:
         rows = tents(seed)
-        low, *_, high = sorted(rows, key=lambda row: row["price"])
-        (fact,) = facts("It has the lowest running costs.", quotes(rows), f"What about {rows[0]['name']}?")
-        assert f"{high['name']} (${high['price']}) is highest" in fact.statement
-        assert f"{low['name']} (${low['price']}) is lowest" in fact.statement
+        low = min(rows, key=lambda row: row["price"])
+        for row in rows:
+            (fact,) = facts("It has the lowest running costs.", quotes(rows), f"What about {row['name']}?")
+            assert fact.agrees == (row is low)
+            assert f"{low['name']} (${low['price']}) is" in fact.statement
+
+
+def test_the_subject_may_be_in_the_sentence_before():
+    prices = {"House Blend": 12, "Kiamabara": 18, "Night Shift": 14}
+    entries = ["\n\n".join(f"{name} is a fine roast. A 250 g bag costs ${price}." for name, price in prices.items())]
+    for name, price in prices.items():
+        answer = f"{name} is a fine roast. At ${price} it's the most expensive of the three coffees."
+        assert leans(answer, entries) == [price == 18]
+
+
+def test_each_comparison_of_a_sentence_has_its_own_fact():
+    specs = ["The Swift Lite weighs 2.1 kg and costs $249. The Swift Pet weighs 2.8 kg and costs $299."]
+    cheaper, heavier = facts("The Pet is cheaper but heavier.", specs, "Lite or Pet?")
+    assert (cheaper.agrees, heavier.agrees) == (False, True)
+    assert cheaper.statement == "$299 for Swift Pet is more than $249 for Swift Lite, so it is not cheaper."
 
 
 def test_the_users_figure_meets_the_owner_that_the_claim_names():
     rows = tents(1)
     for row in rows:
-        (fact,) = facts(f"The {row['name']} would be light enough.", TABLES["markdown"](rows), "I can carry 3.05 kg.")
-        relation = "more" if row["weight"] < 3.05 else "less"
-        assert fact.statement == f"The user's 3.05 kg is {relation} than {row['name']}'s weight, {row['weight']} kg."
+        case = (TABLES["markdown"](rows), "I can carry 3.05 kg.")
+        assert leans(f"The {row['name']} would be light enough.", *case) == [row["weight"] < 3.05]
+        assert leans(f"The {row['name']} would be too heavy.", *case) == [row["weight"] > 3.05]
 
 
 def test_the_users_date_against_the_sources():
-    for day, relation in ((5, "earlier"), (19, "later")):
-        (fact,) = facts(
-            "That is soon enough for the offer.", ["The offer expires on 12 March."], f"We decide on {day} March."
-        )
-        assert fact.statement.startswith(f"The user's {day} March is {relation} than")
+    for day in (5, 19):
+        case = (["The offer expires on 12 March."], f"We decide on {day} March.")
+        assert leans("That is soon enough for the offer.", *case) == [day < 12]
 
 
 def test_a_figure_against_a_limit_that_the_sources_set():
@@ -262,8 +285,8 @@ def test_a_figure_against_a_limit_that_the_sources_set():
     context = [f"{markdown(grid(rows))}\n\nPacks may weigh up to 3.05 kg."]
     for row in rows:
         (fact,) = facts(f"The {row['name']} is under the weight limit.", context)
-        assert f"{row['weight']} kg, is {'less' if row['weight'] < 3.05 else 'more'} than" in fact.statement
-        assert "3.05 kg" in fact.statement
+        assert fact.agrees == (row["weight"] < 3.05)
+        assert fact.statement.endswith("the limit of 3.05 kg.")
 
 
 def test_rows_are_ranked_by_their_growth():
@@ -336,6 +359,7 @@ def test_no_comparison(answer):
 
 def test_a_figure_that_only_the_claim_gives_stays_out_of_the_evidence():
     assert facts("At 17 kg, your bag is within the limit.", ["Bags may weigh up to 20 kg."]) == []
+    assert leans("At 27 kg, your bag is within the limit.", ["Bags may weigh up to 20 kg."]) == [False]
     assert facts("Sales rose from $4m to $5m.", ["Sales were good."]) == []
     assert facts("Sales fell from $4m to $5m.", ["Sales were good."])[0].statement == "It rose from $4m to $5m."
 

@@ -38,6 +38,27 @@ class Degree:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Assertion:
+    """What a clause says of its subject's figure, against some standard."""
+
+    place: Range
+    kind: Literal["extreme", "degree", "side", "fit", "change", "ratio", "ruling"]
+    """As in "cheapest", "cheaper", "above", "qualifies", "rose", "twice as long" and "you would get"."""
+    senses: tuple[tuple[Scale | None, int], ...]
+    """As a degree's, for the subject against the standard. Of a `fit`, the way that meets the standard."""
+    is_merit: bool = False
+    rank: int = 1
+    is_denied: bool = False
+    """The clause says that it does not hold, as "not cheaper", "too heavy" and "misses" do."""
+    is_worded: bool = False
+    """An adjective gives a `fit` its direction, as in "too heavy"."""
+    is_plain: bool = True
+    """Its words surely compare. "Earlier" and "covers" often do not."""
+    standard_at: int | None = None
+    """Where the words for the standard start."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Quantifier:
     """Words that say how many of some things a statement holds for."""
 
@@ -49,11 +70,17 @@ class Quantifier:
     is_exact: bool = False
     """The count leaves out no others, as in "just two" or "two of them"."""
 
+    def holds(self, hits: int, among: int) -> bool:
+        count = self.count or 0
+        wanted = {"all": among, "none": 0, "only": 1, "count": count, "all_but": among - count}
+        return 2 * hits > among if self.kind == "most" else hits == wanted[self.kind]
+
 
 @dataclass(frozen=True, kw_only=True)
 class ComparisonWords:
     scales: tuple[Scale, ...]
     degrees: Callable[[str], list[Degree]]
+    assertions: Callable[[str], list[Assertion]]
     quantifiers: Callable[[str], list[Quantifier]]
     trend: Pattern[str]
     """Its group is `up`, `down` or `flat`."""
@@ -80,10 +107,6 @@ class ComparisonWords:
     """At a text's end, brings in the figure that a superlative rests on."""
     allowance: Pattern[str]
     """Opens a bound that says what is allowed, rather than how large something is."""
-    ceiling: Pattern[str]
-    """Marks a rule that sets a limit, rather than the condition for something else."""
-    ruling: Pattern[str]
-    """Tells the user how a rule applies to them."""
     than: Pattern[str]
     """Stands before what something is compared with."""
     before_bound: Pattern[str]
@@ -92,14 +115,16 @@ class ComparisonWords:
     bounding_label: Pattern[str]
     """A key or a clause that makes its amount a limit. Its group is `from_` or `up_to`."""
     range_joint: Pattern[str]
-    against_limit: Pattern[str]
-    """Says that something meets a limit, or fails to."""
-    against_other: Pattern[str]
-    """Compares with no word of degree. Its group is `goal` where that is with something to be reached."""
-    comparing: Pattern[str]
-    """Shows that a clause surely compares."""
-    supposing: Pattern[str]
-    """Says what would come of the user's case."""
+    earlier: Pattern[str]
+    """Marks a figure as that of the period before."""
+    limit_noun: Pattern[str]
+    """Shows that the standard is a limit, and not a rival."""
+    joint: Pattern[str]
+    """May stand between two comparisons in one clause."""
+    together: Pattern[str]
+    """Makes the standard a sum."""
+    narrowing: Pattern[str]
+    """After a superlative, leaves some things out: "the cheapest that fits"."""
     hedge: Pattern[str]
     """Makes a comparison loose, or holds it to a case that the sources may not show."""
     clause_break: Pattern[str]

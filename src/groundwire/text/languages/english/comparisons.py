@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from groundwire.text.languages.comparing import ComparisonWords, Form, Quantifier
 from groundwire.text.languages.english import periods
+from groundwire.text.languages.english.assertions import TREND, assertions
 from groundwire.text.languages.english.degrees import SCALES, degrees, stems
 
 _COUNTS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
@@ -76,7 +77,6 @@ _STATEMENTS = {
     "has_extreme": "{owner} has the {degree}, at {value}",
     "is_not_extreme": "{owner} is not the {degree}, at {value}; {other} is, at {other_value}",
     "has_not_extreme": "{owner} does not have the {degree}, at {value}; {other} does, at {other_value}",
-    "ranking": "In order, {degree} first: {owners}",
     "valued": "{owner} ({value})",
     "is_beyond": "{owner} ({value}) is {degree} than {other}",
     "has_beyond": "{owner} ({value}) has {degree} than {other}",
@@ -107,37 +107,36 @@ _STATEMENTS = {
     "it": "it",
     "in_period": "{value} in {period}",
     "related": "{} is {} {}",
+    "related_several": "{} are {} {}",
     "more": "more than",
     "less": "less than",
     "more_moment": "later than",
     "less_moment": "earlier than",
     "same": "the same as",
     "inside": "within",
-    "ratio": "{}: the larger is {times} times the smaller, which is {share}% of it",
-    "owned": "{owner}'s {attribute}, {value},",
-    "unowned": "the {attribute}, {value},",
-    "bare": "{value}",
+    "past": "beyond",
+    "enough": "enough for",
+    "short": "short of",
+    "outside": "outside",
+    "described": "{} ({})",
+    "times": "{} times",
+    "together": "{} together",
     "users_figure": "the user's {}",
-    "limit_on": "{} limit",
-    "threshold_on": "{} threshold",
-    "top": "{} is highest",
-    "middle": "then {}",
-    "bottom": "{} is lowest",
-    "top_moment": "{} is latest",
-    "bottom_moment": "{} is earliest",
+    "limit": "the limit of {}",
+    "threshold": "the threshold of {}",
+    "owned": "{value} for {owner}",
+    "of_attribute": "{}: {}",
+    "so_not": "{}, so it is not {}",
+    "top": "highest",
+    "bottom": "lowest",
+    "top_moment": "latest",
+    "bottom_moment": "earliest",
+    "ranked": "{} is the {}",
+    "outranked": "{} is not the {}; {} is",
     "meets": "{value} is {bound}",
     "misses": "{value} is not {bound}",
     "of_owner": "the {attribute} of {owner}, {value},",
-    "within_limit": "{value} is within the limit of {limit}, and not over it",
-    "between": "between {} and {}",
-    "up_to": "within {}",
-    "under": "under {}",
-    "from": "at least {}",
-    "over": "over {}",
-    "over_limit": "{value} is over the limit of {limit}, and not within it",
-    "reaches": "{value} is {bound}, so it meets that threshold",
     "users": "The user's {}",
-    "lapses": "{}, so it is not true that {} for the user",
     "in_other_band": "{value} falls in the band {bound}, so it is {right}, not {wrong}",
     "in_band": "{value} falls in the band {bound}, so this applies: {rule}",
 }
@@ -145,16 +144,9 @@ _STATEMENTS = {
 COMPARISON_WORDS = ComparisonWords(
     scales=tuple(SCALES.values()),
     degrees=degrees,
+    assertions=assertions,
     quantifiers=_quantifiers,
-    trend=_words(
-        r"(?:\b|(?=, ))(?:(?P<up>, up(?! to)|r[io]sen?|rises|rising|gr[eo]wn?|grows|growing|growth|increas\w+"
-        r"|climb\w*|gain\w*|jump\w*"
-        r"|improv\w+|expand\w+|widen\w+|surg(?:e|ed|ing)|upward|(?:was|were|is|are|went|gone|edged) up(?! to))"
-        r"|(?P<down>, down|f[ae]ll(?:en|s|ing)?(?! (?:short|within|in|into|under|on|outside)\b)"
-        r"|declin\w+|decreas\w+|drop\w*"
-        r"|shr[aiu]nk\w*|slip\w*|dip(?:s|ped)?|narrow(?:ed|ing)|slid|downward|(?:was|were|is|are|went|gone|edged) down)"
-        r"|(?P<flat>flat|unchanged|(?:held|stayed|remained) (?:steady|level|the same)))\b"
-    ),
+    trend=TREND,
     unbroken=_words(
         r"\b(?:(?:every|each) (?:single )?(?:year|quarter|month|week|day|period)|steadily|steady|consistently"
         r"|continuously|without a break|(?:year|quarter|month|week) after \w+)\b"
@@ -172,8 +164,6 @@ COMPARISON_WORDS = ComparisonWords(
     per=_words(r"\bper\b"),
     at_value=_words(r"(?:\bat (?:just |only )?|\()$"),
     allowance=_words(r"up to|max|limit|cap|within"),
-    ruling=_words(r"^(?:yes|no)\b|\byou(?:'(?:re|ll|d)| (?:can|cannot|are|will|won't|would|don't|need|must|get|have))"),
-    ceiling=_words(r"\b(?:up to|at most|at least|max\w*|min\w*m|limit\w*|cap\w*|must)\b"),
     than=_words(r"\b(?:than|compared (?:with|to)|versus|vs|against|from|relative to)\b"),
     before_bound=_words(
         rf"(?:(?P<up_to>\b(?:no|not) (?:be )?(?:{_MORE}|over|above|exceed(?:ing)?)|\bup to(?: and including)?|\bat most"
@@ -192,21 +182,14 @@ COMPARISON_WORDS = ComparisonWords(
         r"\b(?:(?P<up_to>max|maximum|limit|cap|ceiling|allowance|window|quota)|(?P<from_>^min|minimum|threshold))\b"
     ),
     range_joint=_words(r" ?[-–] ?| to | and | through "),
-    against_limit=_words(
-        r"\b(?:over|under|above|below|within|inside|outside|past|beyond|exceed\w*|qualif\w+|(?:in)?eligible|meets?"
-        r"|short|enough|too \w+|fits?|limit|cap|ceiling|threshold|allowance|budget|window|minimum|maximum)\b"
+    earlier=_words(r"\b(?:prev\w*|prior|last|before|earlier|ago|was|old|former\w*|yesterday|from)\b"),
+    limit_noun=_words(
+        r"\b(?:limits?|caps?|ceiling|thresholds?|allowance|budget|window|min(?:imum)?|max(?:imum)?|targets?|goals?"
+        r"|require\w+|quota|deadline|cut-?off|objective|bar|allowed|policy)\b"
     ),
-    against_other=_words(
-        r"\b(?:than|as (?!well|long as (?:you|it|the)|soon)\w+ as|ahead|behind|beats?|surpass\w*"
-        r"|(?:came|comes?) (?:first|last)|in time|the same"
-        r"|(?P<goal>target|goal|requirements?|quota|in range|of range))\b"
-    ),
-    comparing=_words(
-        r"(?<!rather )(?<!other )\bthan\b|\b(?:enough|too \w+|qualif\w+|limit|threshold|minimum|maximum|target|twice)\b"
-        r"|(?:\b(?:is|are|was|were|be|falls?|just|well|still|already)|['’](?:s|re))(?: not|n['’]t)?(?: \w+ly)? "
-        r"(?:over|under|above|below|within|inside|outside|past|beyond|ahead|behind)\b"
-    ),
-    supposing=_words(r"\b(?:would|could|will|won\b|cover|appl[yi]|(?:can|need)\b(?=.{0,30}$))"),
+    joint=_words(r",? and |, "),
+    together=_words(r"\b(?:combined|together)\b"),
+    narrowing=_words(r"\b(?<!, )(?:that|which|who|among)\b"),
     hedge=_words(
         r"\b(?:one of|among the|some of|nearly|almost|about|roughly|around|if|unless|would|could|might|may|once|when"
         r"|after|except|excluding|apart from|other than|per|average|combined|together|joint|tied|usually|often)\b"

@@ -20,7 +20,7 @@ SCALES = {
     "income": _scale("revenue rev sales turnover income earn gross takings", "", 1),
     "profit": _scale("profit earnings income", "", 1),
     "pay": _scale("salary wage pay paid compensation", "", 1),
-    "interest": _scale("interest rate apr apy aer yield"),
+    "interest": _scale("interest rate apr apy aer yield", "percent"),
     "weight": _scale("weight weigh mass", "mass"),
     "duration": _scale("duration time runtime eta wait takes last latency delivery", "time,calendar"),
     "delay": _scale("latency delay lag wait late overdue downtime error", "", -1),
@@ -31,7 +31,7 @@ SCALES = {
     "depth": _scale("depth deep"),
     "width": _scale("width wide"),
     "thickness": _scale("thickness thick"),
-    "speed": _scale("speed throughput download mph kph", "bit rate", 1),
+    "speed": _scale("speed throughput download mph kph rpm", "bit rate", 1),
     "temperature": _scale("temperature temp high", "temperature"),
     "rain": _scale("rain rainfall precipitation precip"),
     "wind": _scale("wind gust"),
@@ -76,7 +76,7 @@ better best stronger strongest: rating+ +; worse worst weaker weakest poorer poo
 _PLAIN = """
 expensive costly pricey: price+; affordable economical inexpensive budget-friendly: price-; recent recently: date+
 powerful: power+; spacious: size+; popular visited: custom+; profitable: profit+; lightweight: weight-
-distant: distance+; populous: size+
+distant: distance+; populous: size+; slowly: speed- duration+; quickly: speed+ duration-
 """
 _MERITS = frozenset({"better", "best", "worse", "worst"})
 _RANKS = {"second": 2, "2nd": 2, "next": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4}
@@ -103,6 +103,14 @@ _IDIOM = re.compile(
     re.IGNORECASE,
 )
 _DETERMINED = re.compile(r"(?:\b(?:the|its|their|your|s) |^\W*)$", re.IGNORECASE)
+_IRREGULAR = {"much": "more", "many": "more", "little": "less", "far": "farther", "good": "better"}
+
+
+def senses_of(adjective: str) -> Senses:
+    """Those of its comparative."""
+    word = adjective.lower()
+    forms = (_IRREGULAR.get(word), f"{word}er", f"{word}r", f"{word[:-1]}ier", f"{word}{word[-1:]}er")
+    return _PLAIN_SENSES.get(word) or next((_SENSES[form] for form in forms if form in _SENSES), ())
 
 
 def degrees(text: str) -> list[Degree]:

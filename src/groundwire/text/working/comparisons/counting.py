@@ -119,13 +119,15 @@ def _only(reading: Reading, conditions: list[Condition], quantifier: Quantifier)
                 ("only", wording) if len(own) == 1 else ("only_these", reading.described(matters, "plural"))
             )
             statement = reading.say(template, owners=reading.names(own), scope=reading.scope(scope), condition=wording)
-            return fact("right" if is_sure and scope == everyone else "open", quantifier.place, statement, units)
+            return fact(
+                "right" if is_sure and scope == everyone else "open", quantifier.place, statement, units, agrees=True
+            )
     if _unexplained(reading, conditions) > 1 or not hits or not (conditions[0].column or own < hits):
         return None
     outcome: Outcome = "wrong" if is_sure and not conditions_around(reading) else "open"
     template = "not_only" if own < hits else "others_instead"
     said = {"owner": reading.names(own), "count": len(hits), "owners": reading.names(hits), "condition": wording}
-    return fact(outcome, quantifier.place, reading.say(template, **said), units)
+    return fact(outcome, quantifier.place, reading.say(template, **said), units, agrees=False)
 
 
 def _noun(reading: Reading, conditions: Sequence[Condition] = ()) -> str:
@@ -163,10 +165,10 @@ def _how_many(reading: Reading, conditions: list[Condition], quantifier: Quantif
     is_of_rows = quantifier.among or len(named) > 1 or (conditions[0].column and (noun or (is_bare and not left)))
     if not (scope and is_of_rows) or (not conditions[0].column and len(named) < 2 and hits != scope):
         return None
-    holds = _holds(quantifier, len(hits), len(scope))
+    holds = quantifier.holds(len(hits), len(scope))
     if not holds and (
         left > (3 if quantifier.among else 1)
-        or any(_holds(quantifier, len(hits & rows), len(rows)) for rows in _discussed(reading))
+        or any(quantifier.holds(len(hits & rows), len(rows)) for rows in _discussed(reading))
     ):
         return None
     # "Two hotels have a pool" may only be introducing two of them.
@@ -192,13 +194,9 @@ def _how_many(reading: Reading, conditions: list[Condition], quantifier: Quantif
     is_sure = _is_certain(reading, every) and (holds or quantifier.kind != "most")
     is_sure = is_sure and (holds or quantifier.kind != "count" or (bool(noun or quantifier.among) and not named))
     outcome: Outcome = "open" if not is_sure else "right" if holds else "wrong"
-    return fact(outcome, quantifier.place, statement, _units(reading, conditions, hits if holds else scope - hits))
-
-
-def _holds(quantifier: Quantifier, hits: int, among: int) -> bool:
-    count = quantifier.count or 0
-    wanted = {"all": among, "none": 0, "count": count, "all_but": among - count}
-    return 2 * hits > among if quantifier.kind == "most" else hits == wanted[quantifier.kind]
+    return fact(
+        outcome, quantifier.place, statement, _units(reading, conditions, hits if holds else scope - hits), agrees=holds
+    )
 
 
 def _total(reading: Reading, quantifier: Quantifier, *, may_differ: bool) -> WorkedFact | None:
@@ -221,7 +219,9 @@ def _total(reading: Reading, quantifier: Quantifier, *, may_differ: bool) -> Wor
         count = quantifier.count if quantifier.count in sizes else len(names)
         shown = reading.words.listed(names if len(names) <= 5 else [*names[:3], reading.say("and_others")])
         statement = reading.say("how_many", count=count, noun=noun if word is words[0] else word[0], owners=shown)
-        return fact("open", quantifier.place, statement, (units[0] for units in table.units))
+        return fact(
+            "open", quantifier.place, statement, (units[0] for units in table.units), agrees=count == quantifier.count
+        )
     return None
 
 
@@ -248,5 +248,5 @@ def _array_length(claim: Claim, quantifier: Quantifier, evidence: Sequence[int])
                 continue
             names = language.comparisons.listed([str(item) for item in items]) if len(text) < 160 else ""
             statement = say(language, "how_many", count=len(items), noun=unit.name, owners=names).rstrip(": ")
-            return fact("open", quantifier.place, statement, [index])
+            return fact("open", quantifier.place, statement, [index], agrees=len(items) == quantifier.count)
     return None

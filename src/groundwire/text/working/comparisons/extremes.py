@@ -6,12 +6,10 @@ from groundwire.text.languages.comparing import Degree
 from groundwire.text.working.amounts import amounts_in
 from groundwire.text.working.comparisons.conditions import Condition, conditions_around, conditions_of, meeting
 from groundwire.text.working.comparisons.degree import (
-    MOST_RANKED,
     SURE_FIT,
     degree_in_words,
     is_certain,
     is_plainly_meant,
-    valued,
 )
 from groundwire.text.working.comparisons.mentions import mentions_in
 from groundwire.text.working.comparisons.reading import Attribute, Reading
@@ -65,9 +63,10 @@ def extreme(reading: Reading, degree: Degree, attribute: Attribute) -> WorkedFac
             other=reading.table.names[other],
             other_value=column.shown(other),
         )
+        agrees = owner == other if subject else None
         scope = scope or reading.scope(rows & column.values.keys())
         units = [column.cells[row].unit for row in (owner, other, *sorted(rows & column.values.keys()))]
-        return fact(outcome, degree.place, reading.say("among", scope=scope, statement=statement), units)
+        return fact(outcome, degree.place, reading.say("among", scope=scope, statement=statement), units, agrees=agrees)
 
     for at, (rows, _) in enumerate(scopes if subject else []):
         if subject and (hits := subject.rows & _leaders(attribute, rows, degree.rank)):
@@ -87,11 +86,7 @@ def extreme(reading: Reading, degree: Degree, attribute: Attribute) -> WorkedFac
     if not (own := subject.rows & column.values.keys()):
         return None
     if is_loose or not reading.is_plain or len(own) > 1:
-        return (
-            _ranking(reading, attribute, scopes[0][0], min(own), wording)
-            if is_named or attribute.fit >= SURE_FIT
-            else None
-        )
+        return None
     is_sure = is_named and not left and is_certain(reading, attribute, conditions) and own <= scopes[0][0]
     return stated(
         "wrong" if is_sure and not _may_be_narrowed(reading) else "open",
@@ -116,20 +111,3 @@ def _may_be_narrowed(reading: Reading) -> bool:
     """The user's own needs, or words earlier in the sentence, may have ruled some rows out."""
     needs = (one for one in amounts_in(reading.claim.discourse.question[:600], reading.language) if not one.is_worded)
     return any(needs) or bool(conditions_around(reading)) or bool(reading.words.hedge.search(reading.text))
-
-
-def _ranking(reading: Reading, attribute: Attribute, rows: frozenset[int], own: int, wording: str) -> WorkedFact:
-    column = attribute.column
-    ordered = sorted(rows & column.values.keys(), key=lambda row: (-attribute.way * column.values[row], row))
-    shown = list(
-        dict.fromkeys(
-            [
-                *ordered[: MOST_RANKED - 1],
-                *ordered[MOST_RANKED - 1 : MOST_RANKED if own in ordered[:MOST_RANKED] else 0],
-                own,
-            ]
-        )
-    )
-    owners = ", ".join(valued(reading, attribute, row) for row in shown)
-    statement = reading.say("ranking", degree=wording, owners=owners)
-    return fact("open", reading.cue, statement, (column.cells[row].unit for row in shown))

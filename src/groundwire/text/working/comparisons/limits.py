@@ -42,7 +42,8 @@ def _in_table(reading: Reading, bound: Bound) -> WorkedFact | None:
         if reading.owners or len(reading.unexplained([column])) > 1:
             return None
         statement = reading.say("span", attribute=column.name or reading.say("it"), low=low, high=high)
-        return fact("open", bound.place, statement, (column.cells[row].unit for row in ends))
+        agrees = all(bound.holds(values[row], column.unit) for row in ends)
+        return fact("open", bound.place, statement, (column.cells[row].unit for row in ends), agrees=agrees)
     if (
         subject is None
         or len(subject.rows) > 1
@@ -59,7 +60,7 @@ def _in_table(reading: Reading, bound: Bound) -> WorkedFact | None:
     is_sure = is_sure and is_named and reading.is_plain and not left and reading.naming(column) > 1
     outcome: Outcome = "open" if not is_sure else "right" if holds else "wrong"
     statement = reading.say("meets" if holds else "misses", value=value, bound=bound.text)
-    return fact(outcome, bound.place, statement, [column.cells[row].unit])
+    return fact(outcome, bound.place, statement, [column.cells[row].unit], agrees=holds)
 
 
 def is_a_difference(claim: Claim, place: Range) -> bool:

@@ -44,7 +44,7 @@ def against_others(reading: Reading, degree: Degree, attribute: Attribute) -> Wo
     is_sure = bool(named) and is_named and len(before) <= 1 and not left and is_certain(reading, attribute, [])
     is_sure = is_sure and all(len(one.rows) == 1 for one in named) and not conditions_of(reading)
     outcome: Outcome = "open" if not is_sure else "right" if holds else "wrong"
-    return fact(outcome, degree.place, statement, (column.cells[row].unit for row in (own, *shown)))
+    return fact(outcome, degree.place, statement, (column.cells[row].unit for row in (own, *shown)), agrees=holds)
 
 
 def _implied_rivals(reading: Reading, own: int, *, has_than: bool) -> frozenset[int]:

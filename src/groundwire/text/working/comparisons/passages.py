@@ -87,7 +87,12 @@ def names_in(text: str, language: Language, *, is_opening: bool) -> tuple[str, .
         is_first = not match.start() and len(match[0].split()) == 1
         is_doubtful = is_first and not is_opening and analyzer.frequency(name.lower()) > _COMMON
         is_word = not text[match.start() - 1 : match.start()].isalpha()
-        if name and is_word and not (is_doubtful or is_attached or language.comparisons.period.match(name)):
+        if (
+            name
+            and not name[0].isdigit()
+            and is_word
+            and not (is_doubtful or is_attached or language.comparisons.period.match(name))
+        ):
             found.append(name)
     return tuple(found)
 

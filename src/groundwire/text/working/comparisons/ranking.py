@@ -15,7 +15,9 @@ from groundwire.text.working.fact import WorkedFact
 
 
 def ranked(claim: Claim, degree: Degree, tables: Sequence[Table]) -> WorkedFact | None:
-    options = []
+    words, options = claim.language.comparisons, []
+    if not (degree.is_superlative or words.than.search(claim.text, degree.place[1]) or words.trend.search(claim.text)):
+        return None
     for table in tables:
         reading = Reading(claim, table, degree.place)
         if attributes := _attributes(reading, degree):
@@ -24,7 +26,11 @@ def ranked(claim: Claim, degree: Degree, tables: Sequence[Table]) -> WorkedFact 
             options.append((fit, reading, attributes))
     best = max((fit for fit, _, _ in options), default=0)
     work = extreme if degree.is_superlative else against_others
-    return settled([work(reading, degree, one) for fit, reading, found in options if fit > best - 0.3 for one in found])
+    likely = [(reading, one) for fit, reading, found in options if fit > best - 0.3 for one in found]
+    fact = settled([work(reading, degree, one) for reading, one in likely])
+    # `relations` guesses better, but it sees no changes, reads a table one way only, and reads no question.
+    is_unseen = any(change_in(one) or one.table.is_transposed or not one.is_own(one.cue) for one, _ in likely)
+    return fact if fact and (fact.outcome != "open" or is_unseen) else None
 
 
 def _attributes(reading: Reading, degree: Degree) -> list[Attribute]:

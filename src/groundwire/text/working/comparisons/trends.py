@@ -57,7 +57,7 @@ def _against_itself(claim: Claim, cue: re.Match[str]) -> WorkedFact | None:
         return None
     direction = _direction(first.value_in(last.unit) or first.value, last.value)
     statement = say(language, direction, attribute=say(language, "it"), first=first.text, last=last.text)
-    return fact("open", cue.span(), statement, []) if direction not in ("flat", cue.lastgroup) else None
+    return fact("open", cue.span(), statement, [], agrees=False) if direction not in ("flat", cue.lastgroup) else None
 
 
 def _subject(reading: Reading) -> frozenset[str]:
@@ -131,4 +131,4 @@ def _over_time(reading: Reading, column: Column, claimed: str, *, is_named: bool
     is_sure = is_named and column.is_exact and reading.is_plain and not left and not is_signed
     outcome: Outcome = "open" if not is_sure else "right" if not broken else "wrong" if is_definite else "open"
     shown = broken[0] if broken else range(first, end + 1) if unbroken else (first, end)
-    return fact(outcome, reading.cue, statement, (column.cells[periods[at]].unit for at in shown))
+    return fact(outcome, reading.cue, statement, (column.cells[periods[at]].unit for at in shown), agrees=not broken)

@@ -8,6 +8,7 @@ from groundwire.text.claims.claim import Claim
 from groundwire.text.sources.context import Context
 from groundwire.text.working.comparisons import grids, layouts, passages
 from groundwire.text.working.comparisons.figures import Figure, table_figures, unit_figures
+from groundwire.text.working.comparisons.owners import Owners
 from groundwire.text.working.comparisons.table import Cell, Table
 
 _LARGEST_SOURCE = 3000
@@ -24,6 +25,8 @@ class _View:
     across: list[Table] | None = None
     figures: dict[Table | int, list[Figure]] = field(default_factory=dict)
     """Of each table, and of each unit outside the tables."""
+    last: tuple[tuple[Table | int, ...], Owners] | None = None
+    """The next claim most often reads the same units and tables."""
 
 
 _VIEWS: WeakKeyDictionary[Context, _View] = WeakKeyDictionary()
@@ -48,12 +51,21 @@ def tables_for(claim: Claim, evidence: Sequence[int]) -> list[Table]:
     return tables[:_TABLES_READ]
 
 
-def figures_for(claim: Claim, evidence: Sequence[int], tables: Sequence[Table]) -> tuple[list[Figure], bool]:
-    """And whether they are all that the sources have. Of long sources, only the evidence is read."""
+def owners_for(claim: Claim, evidence: Sequence[int], tables: Sequence[Table]) -> Owners:
+    """Of long sources, only the tables and the evidence are read."""
     context = claim.context
     view = _VIEWS.setdefault(context, _View())
-    is_whole = len(context.units) <= _UNITS_READ
-    units = [unit for unit in range(len(context.units)) if claim.may_use(context.source_of(unit))] if is_whole else []
+    units: Sequence[int] = evidence
+    if len(context.units) <= _UNITS_READ:
+        units = [unit for unit in range(len(context.units)) if claim.may_use(context.source_of(unit))]
+    key: tuple[Table | int, ...] = (*units, *(table for table in tables if table.is_exact))
+    if view.last is None or view.last[0] != key:
+        figures = _figures(context, view, units, tables)
+        view.last = key, Owners(figures, {unit: context.units[unit] for unit in units}, context.language)
+    return view.last[1]
+
+
+def _figures(context: Context, view: _View, units: Sequence[int], tables: Sequence[Table]) -> list[Figure]:
     found: list[Figure] = []
     for table in tables:
         if table.is_exact and len(found) + len(table.names) * len(table.columns) <= _MOST_CELLS:
@@ -63,11 +75,11 @@ def figures_for(claim: Claim, evidence: Sequence[int], tables: Sequence[Table]) 
             taken = {(one.unit, one.amount.value) for one in found}
             found += [one for one in view.figures[table] if (one.unit, one.amount.value) not in taken]
     tabled = {(one.unit, one.amount.value) for one in found}
-    for unit in units or evidence:
+    for unit in units:
         if unit not in view.figures:
             view.figures[unit] = list(unit_figures(context, unit))
         found += [one for one in view.figures[unit] if (unit, one.amount.value) not in tabled]
-    return found, is_whole
+    return found
 
 
 def _is_json(context: Context, source: int) -> bool:
