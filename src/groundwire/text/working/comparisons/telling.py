@@ -137,7 +137,7 @@ class _Teller:
             is_kept = rule.holds(value, subject.amount.unit)
             return self.say(("inside" if is_kept else "past") if rule.high else "enough" if is_kept else "short")
         if self.matcher.factor != 1 and theirs and not subject.moment:
-            return self.say("times", f"{round(value / theirs, 2).normalize():f}")
+            return self.say("times", f"{float(value / theirs):.3g}")
         return self._relation(subject, theirs)
 
     def _relation(self, subject: Figure, theirs: Decimal) -> str:
