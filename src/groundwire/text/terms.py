@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from groundwire.text.ranges import Range
@@ -42,6 +43,7 @@ def first_words(text: str, count: int) -> str:
     return text[: following.start() if following else None].strip()
 
 
+_RARITY = attrgetter("rarity")
 Kind = Literal["word", "name", "number"]
 
 
@@ -163,8 +165,9 @@ def distinct(found: Iterable[Term]) -> list[Term]:
 
 def share_found(found: Sequence[Term], keys: frozenset[str] | set[str]) -> float:
     """How much of the terms' rarity is among the keys."""
-    return sum(term.rarity for term in found if term.found_in(keys)) / (sum(term.rarity for term in found) or 1)
+    held = [term.rarity for term in found if not keys.isdisjoint(term.keys)]
+    return sum(held) / (sum(map(_RARITY, found)) or 1) if held else 0.0
 
 
 def keys_of(found: Iterable[Term]) -> frozenset[str]:
-    return frozenset(key for term in found for key in term.keys)
+    return frozenset([key for term in found for key in term.keys])

@@ -1,5 +1,6 @@
 """How common a word is in each language, from wordfreq's lists."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cache
 from typing import Literal
@@ -16,17 +17,22 @@ class LogFrequencies:
         """The words of each band are a hundredth of a power of ten rarer than those of the one before."""
         hashes = np.fromiter((hash(word) for band in bands for word in band), np.int64)
         order = hashes.argsort()
-        self._hashes = hashes[order]
-        self._bands = np.repeat(np.arange(len(bands), dtype=np.int16), [len(band) for band in bands])[order]
+        ranks = np.repeat(np.arange(len(bands), dtype=np.int16), [len(band) for band in bands])
+        # For a few words at a time, NumPy's own search costs more to call than to run.
+        self._hashes, self._bands = hashes[order].data, ranks[order].data
 
     def of(self, words: Sequence[str], unlisted: float) -> list[float]:
         """Powers of ten."""
-        if not len(self._hashes):
-            return [unlisted] * len(words)
-        # The lists are case-folded, and a Turkish capital İ leaves its dot behind.
-        hashes = np.array([hash(word.casefold().replace("i\u0307", "i")) for word in words], np.int64)
-        places = self._hashes.searchsorted(hashes) % len(self._hashes)
-        return list(np.where(self._hashes[places] == hashes, self._bands[places] / -100, unlisted).tolist())
+        return [self.of_hash(word_hash(word), unlisted) for word in words]
+
+    def of_hash(self, key: int, unlisted: float) -> float:
+        place = bisect_left(self._hashes, key)
+        return self._bands[place] / -100 if place < len(self._hashes) and self._hashes[place] == key else unlisted
+
+
+def word_hash(word: str) -> int:
+    # The lists are case-folded, and a Turkish capital İ leaves its dot behind.
+    return hash(word.casefold().replace("i\u0307", "i"))
 
 
 @cache

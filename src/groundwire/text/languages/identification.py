@@ -4,19 +4,18 @@ Identifiers that read character n-grams misjudge short English, such as "It weig
 """
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from groundwire.text.languages import scripts
 from groundwire.text.languages.english.words import FUNCTION_WORDS, english_frequencies
-from groundwire.text.languages.frequencies import log_frequencies
+from groundwire.text.languages.frequencies import log_frequencies, word_hash
 from groundwire.text.terms import vocabulary
 
 UNKNOWN = "und"
 
 # The commoner languages come first, and win a tie.
-_LISTED = {
+_LISTED: dict[str, tuple[str, ...]] = {
     "Latin": ("en", "es", "de", "fr", "pt", "it", "nl", "tr", "pl", "id", "vi", "sv", "ro", "cs", "da", "no", "fi"),
     "Cyrillic": ("ru", "uk", "bg", "mk"),
     "Arabic": ("ar", "fa", "ur"),
@@ -39,7 +38,12 @@ _NOUN = 3.0
 
 def identify(text: str, before: str | None = None) -> str:
     """An ISO 639-1 code, or UNKNOWN. A text too short to tell is in the language `before` it, or else in English."""
-    text, before = text[:_SAMPLE], before or "en"
+    return _identify(text[:_SAMPLE], before or "en")
+
+
+@lru_cache(maxsize=256)
+def _identify(text: str, before: str) -> str:
+    """Each claim of an answer asks about the same question."""
     script = scripts.main_script(text, scripts.script_of_language(before))
     if script == "Latin":
         return _in_latin(text, before)
@@ -136,11 +140,10 @@ def _nouns(words: list[str]) -> list[str]:
     return [word for word, own, other in zip(capitalised, german, english, strict=True) if own - other >= _NOUN]
 
 
-def _likeliest(words: list[str], codes: Sequence[str], before: str | None) -> str:
-    scores = Counter(
-        {code: sum(_logs(words, code)) - _HEAD_START * min(rank, _COMMONEST) for rank, code in enumerate(codes)}
-    )
-    best = scores.most_common(1)[0][0]
+def _likeliest(words: list[str], codes: tuple[str, ...], before: str | None) -> str:
+    rows = [_word_logs(word, codes) for word in words]
+    totals = [sum(column) for column in zip(*rows, strict=True)] or [0.0] * len(codes)
+    best = codes[max(range(len(codes)), key=lambda rank: totals[rank] - _HEAD_START * min(rank, _COMMONEST))]
     if before is None or not words:
         return before or best
     if before not in codes:
@@ -152,6 +155,12 @@ def _advantage(words: list[str], code: str, other: str) -> float:
     """By how many powers of ten the first language is likelier. No one word can settle it."""
     pairs = zip(_logs(words, code), _logs(words, other), strict=True)
     return sum(min(_MOST_OF_A_WORD, own - others) for own, others in pairs)
+
+
+@lru_cache(maxsize=4096)
+def _word_logs(word: str, codes: tuple[str, ...]) -> tuple[float, ...]:
+    key = word_hash(word)
+    return tuple([log_frequencies(code).of_hash(key, _UNLISTED) for code in codes])
 
 
 def _logs(words: list[str], code: str) -> list[float]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from groundwire.text.sources.outline import as_owner
 from groundwire.text.sources.units import Unit
 
-_MOST_KEPT = 20_000
+_MOST_KEPT, _MOST_BLOCKS_KEPT = 20_000, 1_000
 
 
 class Blocks:
@@ -17,6 +17,7 @@ class Blocks:
         self._units, self._keys_in = units, keys_in
         self._starts = [index for index, unit in enumerate(units) if not index or _parts(units[index - 1], unit)]
         self._keys: dict[str, frozenset[str]] = {}
+        self._block_keys: dict[int, frozenset[str]] = {}
         self.named_by: dict[str, list[int]] = defaultdict(list)
         for block in self._starts:
             for key in self.keys(block):
@@ -35,7 +36,14 @@ class Blocks:
         return first.owners or ((as_owner(first.wording),) if first.excerpt.path is None else ())
 
     def keys(self, block: int) -> frozenset[str]:
-        return frozenset().union(*map(self.keys_of_name, self.names(block)))
+        if (keys := self._block_keys.get(block)) is None:
+            keys = self.keys_of_names(self.names(block))
+            if len(self._block_keys) < _MOST_BLOCKS_KEPT:
+                self._block_keys[block] = keys
+        return keys
+
+    def keys_of_names(self, names: tuple[str, ...]) -> frozenset[str]:
+        return frozenset().union(*map(self.keys_of_name, names)) if names else frozenset()
 
     def keys_of_name(self, name: str) -> frozenset[str]:
         if (keys := self._keys.get(name)) is None:

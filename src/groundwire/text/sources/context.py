@@ -22,6 +22,7 @@ from groundwire.text.terms import WORD, Analyzer, Term, word_count
 
 _ANTECEDENT_REACH = 4
 _LONG_PATH = 200
+_MOST_KEPT = 1_000
 
 
 class Context:
@@ -39,7 +40,8 @@ class Context:
         self._subject_keys = {subject: self._analyzer_of(subject).keys_in(subject) for subject in subjects}
         self.units_with: dict[str, list[int]] = defaultdict(list)
         self._sources_about: dict[str, list[int]] = defaultdict(list)
-        self._sources_with: dict[str, set[int]] = {}
+        self._sources_with: dict[tuple[str, ...], frozenset[int]] = {}
+        self._key_sets: dict[int, frozenset[str]] = {}
         self.units_of: dict[int, list[int]] = defaultdict(list)
         self.source_lengths: dict[int, int] = defaultdict(int)
         for index, unit in enumerate(self.units):
@@ -57,7 +59,11 @@ class Context:
         return keys | self.joined_name_keys(index) if unit.name else keys
 
     def keys(self, unit: int) -> frozenset[str]:
-        return frozenset(self._keys[unit])
+        if (keys := self._key_sets.get(unit)) is None:
+            keys = frozenset(self._keys[unit])
+            if len(self._key_sets) < _MOST_KEPT:
+                self._key_sets[unit] = keys
+        return keys
 
     def language_code(self, unit: int) -> str:
         return self._codes[unit]
@@ -77,13 +83,13 @@ class Context:
     def source_of(self, unit: int) -> int:
         return self.units[unit].excerpt.source
 
-    def sources_holding(self, term: Term) -> set[int]:
+    def sources_holding(self, term: Term) -> frozenset[int]:
         # Found on demand, since few of a long context's keys are ever asked for.
-        for key in term.keys:
-            if key not in self._sources_with:
-                holders = map(self.source_of, self.units_with.get(key, ()))
-                self._sources_with[key] = {*holders, *self._sources_about.get(key, ())}
-        return set().union(*(self._sources_with[key] for key in term.keys))
+        if (sources := self._sources_with.get(term.keys)) is None:
+            about = (self._sources_about.get(key, ()) for key in term.keys)
+            sources = frozenset(map(self.source_of, self.units_holding(term))).union(*about)
+            self._sources_with[term.keys] = sources
+        return sources
 
     def units_holding(self, term: Term) -> set[int]:
         return set().union(*(self.units_with.get(key, ()) for key in term.keys))
@@ -92,7 +98,7 @@ class Context:
         return self._subject_keys[self.units[unit].subject]
 
     def owner_keys(self, unit: int) -> frozenset[str]:
-        return frozenset().union(*map(self.blocks.keys_of_name, self.units[unit].owners))
+        return self.blocks.keys_of_names(self.units[unit].owners)
 
     @cached_property
     def blocks(self) -> Blocks:

@@ -40,7 +40,8 @@ def split_insets(text: str) -> tuple[str, list[Inset]]:
         return text, []
     insets.sort(key=lambda one: one.start)
     rest = _blanked(text, [(one.start, one.end) for one in insets])
-    fences, code = [], []
+    fences: list[Range] = []
+    code: list[int] = []
     for block in _FENCED.finditer(rest):
         if block["body"].strip():
             code += block.span()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from types import FunctionType
 
 from text_to_num import alpha2digit
@@ -21,7 +22,9 @@ _CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro"}
 _AMOUNT = rf"\d+(?:[.,]\d+)*(?: (?:{_LARGE}|trillion))?(?!\w)"
 _HOUR = r"(?:2[0-4]|[01]?\d)"
 _QUANTITY = re.compile(
-    r"(?<!\w)(?=[\dzotfsenm])(?:"
+    # Most places fail here, before any of the forms is tried.
+    r"(?=[\dzotfsenm])(?=\d|(?<!\w)(?:zer|one|tw|th[ri]|ten|fo[ur]|fi[vfr]|six|se[vc]|eig|ele|nin|noo|mid))"
+    r"(?:(?<!\w)(?:"
     r"(?P<date>(?P<year>\d{4})-(?P<month>0[1-9]|1[0-2])-(?P<day>[0-3]\d)(?:T(?=\d)|(?!\d)))"
     r"|(?P<half_day>(?P<hour12>1[0-2]|0?[1-9])(?:[:.](?P<minute12>[0-5]\d))? ?(?P<half>[ap])(?:m\b|\.m\b\.?))"
     # Data that has no language of its own may be written as in Europe or India, in forms that mean nothing else.
@@ -37,7 +40,7 @@ _QUANTITY = re.compile(
     r"|(?<=\d-\d\d:)\d))(?!\d)"
     # A price may touch its currency's code, as in USD20.50.
     r"|(?<=(?-i:[A-Z]))(?P<price>\d{1,3}(?:,\d{3})+(?:\.\d\d)?|\d+\.\d\d)(?!\.?\d)"
-    r"|(?<![a-z\d])(?P<other>\d+)",
+    r"|(?<![a-z\d])(?P<other>\d+))",
     re.IGNORECASE,
 )
 
@@ -69,6 +72,7 @@ def _keys(found: re.Match[str]) -> tuple[str, ...]:
     return (_number_key(found["figure"] or found["price"] or found["other"], scale),)
 
 
+@lru_cache(maxsize=1024)
 def _in_digits(words: str) -> str:
     if not isinstance(alpha2digit, FunctionType):
         return str(alpha2digit(words, "en", 0))
@@ -116,6 +120,8 @@ def respell(evidence: str, claim: str) -> str:
 
 def _respell_money(evidence: str, claim: str) -> str:
     for symbol, word in _CURRENCIES.items():
+        if symbol not in claim and word not in claim:
+            continue
         with_symbol, with_word = rf"{re.escape(symbol)} ?({_AMOUNT})", rf"(?<![\d.,$£€])({_AMOUNT}) {word}s?\b"
         if re.search(with_symbol, claim):
             evidence = re.sub(with_word, rf"{symbol}\1", evidence)
