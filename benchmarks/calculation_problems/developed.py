@@ -238,7 +238,61 @@ def unit_price(draw: Random) -> Problem:
     return problem(draw, context, "What does one filter cost?", answers, usd, each)
 
 
+def bill_lines(draw: Random) -> Problem:
+    things = draw.choice((("adult", "student", "pensioner"), ("shirt", "jacket", "coat"), ("desk", "chair", "lamp")))
+    prices, counts = draw.sample(range(5, 95), 3), [draw.randint(2, 6) for _ in range(2)]
+    wording = draw.choice(("It is €{1} per {0}.", "Each {0} is charged at €{1}.", "- {0}: €{1}"))
+    context = "\n".join(wording.format(*line) for line in zip(things, prices, strict=True))
+    question = f"How much for {counts[0]} {things[0]}s and {counts[1]} {things[1]}s?"
+    answers = ("That comes to @.", "You'd pay @ altogether.", "The bill would be @.")
+    first, second = counts[0] * prices[0], counts[1] * prices[1]
+    return problem(draw, context, question, answers, money("€"), first + second, first + counts[1] * prices[2])
+
+
+def pass_saving(draw: Random) -> Problem:
+    fare, trips = draw.randrange(180, 390, 10) / 100, draw.randint(30, 48)
+    monthly = round(fare * draw.randint(18, 26))
+    context = f"A single trip costs €{fare:.2f}. The monthly pass is €{monthly}."
+    answers = ("The pass would save you @.", "You'd be @ better off with the pass.")
+    question = f"I make {trips} trips a month. Is the pass worth it?"
+    return problem(draw, context, question, answers, money("€"), trips * fare - monthly)
+
+
+def first_box(draw: Random) -> Problem:
+    meals, people, price = draw.randint(3, 5), draw.choice((2, 6)), draw.randint(7, 13) + 0.49
+    shipping, credit = draw.randint(6, 12), draw.choice((15, 20, 25))
+    context = f"Meals are ${price} per serving. Shipping is ${shipping} a box. Your first box has ${credit} off."
+    answers = ("Your first box comes to @ with shipping.", "With shipping and the first-box offer, you'd pay @.")
+    question = f"We want {meals} meals for {people} people. What's the first box?"
+    return problem(draw, context, question, answers, usd, meals * people * price + shipping - credit)
+
+
+def record_total(draw: Random) -> Problem:
+    keys = draw.sample(("rent", "groceries", "transport", "insurance", "gym", "phone_fee", "childcare"), 5)
+    spent = {key: draw.randint(30, 1400) for key in keys}
+    answers = ("You spent @ in total.", "Your outgoings add up to @.", "Spending was @ last month.")
+    context = {"month": "March", "spending": spent, "savings_goal": draw.randrange(200, 900, 50)}
+    return problem(draw, context, "How much did I spend?", answers, usd, sum(spent.values()))
+
+
+def points_to_go(draw: Random) -> Problem:
+    needed, held = draw.choice((1500, 2000, 2500)), draw.randrange(310, 1450, 10)
+    context = f"Silver starts at 300 points. Gold starts at {needed} points. Points expire after 18 months."
+    answers = ("You need @ more for Gold.", "You're @ away from Gold.")
+    question = f"I have {held} points. How far is Gold?"
+    return problem(draw, context, question, answers, plain(" points"), needed - held, held - 300)
+
+
+def scaled_recipe(draw: Random) -> Problem:
+    serves, wanted, grams = draw.choice((2, 4)), draw.choice((6, 10, 14)), draw.randrange(120, 480, 20)
+    context = f"This serves {serves} people. Use {grams} g of rice and 2 onions, and simmer for 25 minutes."
+    answers = ("You'll need @ of rice.", f"For {wanted} people, use @ of rice.")
+    question = f"I'm cooking for {wanted} people. How much rice?"
+    return problem(draw, context, question, answers, plain(" g"), grams * wanted / serves)
+
+
 TEMPLATES: list[Template] = [
     *(mileage, seats, base_and_rate, overage, column_total, filtered_total, order_lines, price_gap, growth, margin),
     *(rescaled, discount, tax, points, remaining, average, share, fraction, conversion, yearly, equation, unit_price),
+    *(bill_lines, pass_saving, first_box, record_total, points_to_go, scaled_recipe),
 ]

@@ -175,3 +175,46 @@ def test_counts_in_unrelated_passages_are_not_multiplied():
 def test_a_percentage_lends_its_unit_within_its_sentence():
     context = "Net retention was 109%, versus 117 a year ago."
     assert outcomes("Net retention has slid eight points.", context) == ["right"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "wrong", "context", "question"),
+    [
+        ("That comes to @.", "€34", "€37", "Each adult pays €6. Each student pays €5.", "For 4 adults and 2 students?"),
+        ("You spent @ in total.", "$1,617", "$1,671", {"rent": 1150, "groceries": 342, "transport": 125}, None),
+        ("You need @ more.", "600 points", "700 points", "Gold starts at 2000 points.", "I have 1400 points."),
+        ("The pass saves you @.", "€14.80", "€12.80", "A trip costs €2.40. The pass is €62.", "I make 32 trips."),
+        ("Use @ of water.", "400 ml", "430 ml", "Water should be 80% of the flour.", "I have 500 g of flour."),
+        ("It comes to @.", "£276", "£296", "Camping is £23 per person.", "We are 4 people, for 3 nights."),
+    ],
+)
+def test_bills_totals_and_gaps_are_worked_out(answer, right, wrong, context, question):
+    assert outcomes(answer.replace("@", right), context, question) == ["right"]
+    assert "right" not in outcomes(answer.replace("@", wrong), context, question)
+
+
+def test_a_neighbours_figure_is_not_derived_by_chance():
+    sizes = "| Size | vCPU | Memory |\n|---|---|---|\n| Medium | 2 | 2 GB |\n| Large | 4 | 4 GB |"
+    assert facts("Medium has 4 GB of memory.", sizes) == []
+
+
+def test_an_open_working_of_another_value_disagrees():
+    (fact,) = facts("Revenue grew 17%.", RESULTS)
+    assert (fact.outcome, fact.agrees) == ("open", False)
+    assert fact.statement == "Revenue: from 4.2 billion (2024) to 4.83 billion (2025) is a rise of 15%."
+
+
+def test_an_amount_in_prose_is_named_only_beside_its_like():
+    (fact,) = facts("Students pay $272.", "The annual pass is $340. Students get 20% off. Members get 5% off.")
+    assert fact.statement == "$340 less 20% (Students get) comes to $272."
+
+
+@pytest.mark.parametrize(
+    ("key", "unit"), [("second_class", ""), ("min_spend", ""), ("full_year", ""), ("eta_min", "min")]
+)
+def test_a_key_gives_a_unit_of_time_only_as_one(key, unit):
+    assert amounts_of(Context([{key: 29}]), 0)[0].unit == unit
+
+
+def test_a_currency_sign_goes_with_the_number_after_it():
+    assert [(one.value, one.unit) for one in amounts_in("three $5 rewards", DEFAULT_LANGUAGE)] == [(3, ""), (5, "$")]

@@ -114,7 +114,7 @@ SEATS = {
         ("de", "Das macht 14 × 127,50 € = 1.785 € im Monat.", "right", "14 × 127,50 € = 1.785 €."),
         ("de", "Das macht 14 × 127,50 € = 1.875 € im Monat.", "wrong", "14 × 127,50 € = 1.785 €, not 1.875 €."),
         ("de", "Für 14 Plätze zahlen Sie insgesamt 1.785 €.", "right", "14 Plätze × 127,50 € pro Monat = 1.785 €."),
-        ("en", "Für 14 Plätze zahlen Sie insgesamt 1.785 €.", "right", "14 Plätze × €127,50 (seat costs) = 1.785 €."),
+        ("en", "Für 14 Plätze zahlen Sie insgesamt 1.785 €.", "right", "14 Plätze × €127,50 = 1.785 €."),
         ("zh", "14个座位一共3.78万元。", "right", "14个 × 2700元 = 3.78万元."),
         ("zh", "总价为14×2700元＝3.87万元。", "wrong", "14×2700元 = 37,800元, not 3.87万元."),
         ("hi", "कुल कीमत 14 सीटें × ₹270 = ₹3,870 है।", "wrong", "14 सीटें × ₹270 = ₹3,780, not ₹3,870."),

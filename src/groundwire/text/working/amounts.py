@@ -177,8 +177,10 @@ def _with_unit(figure: Amount, text: str, language: Language) -> Amount:
     if after and (article or not (figure.is_worded and figure.unit)):
         spelling = after[1].lower()
         named, per = words.rates.get(spelling) or (words.units.get(spelling, ""), "")
-        is_operator = named == TIMES and re.match(r" ?\W?\d", text[after.end() : after.end() + 3])
-        if not is_operator and (not currency or named in CURRENCIES):
+        # In "3 x 4" and "three $5 rewards", the sign goes with the next number.
+        next_number = r" ?\W?\d" if named == TIMES else r"\d"
+        is_not_its_own = (named == TIMES or named in CURRENCIES) and re.match(next_number, text[after.end() :][:3])
+        if not is_not_its_own and (not currency or named in CURRENCIES):
             unit, end = named, after.end()
     if unit == CENTS:
         value, step, unit = value / 100, step / 100, MONEY
@@ -215,8 +217,10 @@ def _described(amount: Amount, text: str, language: Language) -> Amount:
         if size := rate["many"]:
             many = Decimal(size.replace(",", "") if size[0].isdigit() else 10 ** words.scales.get(size.lower(), 0))
     hedge = words.approximator.search(text, max(0, start - 24), start)
+    is_round_count = amount.is_year and amount.value % 50 == 0 and nouns and nouns[0].endswith("s")
     return replace(
         amount,
+        is_year=amount.is_year and not is_round_count,
         counted=tuple(analyzer.stem(part) for noun in nouns for part in noun.split("-")),
         per=per,
         per_many=many or Decimal(1),

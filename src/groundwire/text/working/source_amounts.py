@@ -63,11 +63,7 @@ def keyed(amount: Amount, key: str, language: Language) -> Amount:
     own = [part for part in parts[:cut] if not (caption and part == caption["scale"].lower())]
     if own and own[-1] in words.rates:
         return replace(amount, unit=words.rates[own[-1]][0], per=words.rates[own[-1]][1])
-    units = [words.units[part] for part in own if words.units.get(part, TIMES) != TIMES]
-    # "Prior year revenue" and "Q3 this year" are not in years, while "days late" is in days.
-    names_a_period = len(own) > 2 and (own[-1] not in words.units or own[-1] == units[-1] if units else False)
-    if names_a_period and dimension_of(units[-1]) in ("time", "calendar"):
-        units.pop()
+    units = [words.units[part] for part in own if _is_a_unit(part, own, language)]
     unit = words.key_endings.get(own[-1], "") if len(own) > 1 else ""
     unit = unit or (units[-1] if units else MONEY if words.money_label.search(key) else "")
     if unit == CENTS:
@@ -76,6 +72,15 @@ def keyed(amount: Amount, key: str, language: Language) -> Amount:
         return amount
     counted = () if unit else tuple(language.analyzer.stem(part) for part in own if part.isalpha())
     return replace(amount, unit=unit, counted=counted, is_year=False)
+
+
+def _is_a_unit(word: str, key: list[str], language: Language) -> bool:
+    """ "Full year", "second class" and "min spend" are no lengths of time, while "days late" and "wait min" are."""
+    units = language.amounts.units
+    if dimension_of(units.get(word, "")) not in ("time", "calendar") or len(key) == 1:
+        return units.get(word, TIMES) != TIMES
+    is_short = len(word) <= 3 and word not in language.amounts.periods.values()
+    return word != key[0] if is_short else word.endswith("s")
 
 
 def captioned(amount: Amount, row: str, context: Context, index: int) -> Amount:
@@ -87,7 +92,7 @@ def captioned(amount: Amount, row: str, context: Context, index: int) -> Amount:
         amount = named
     if amount.step > 1 or (amount.unit and amount.unit not in CURRENCIES):
         return amount
-    caption = None if words.unscaled.search(f"{row} {amount.label}") else _caption(context, index)
+    caption = None if amount.per or words.unscaled.search(f"{row} {amount.label}") else _caption(context, index)
     return replace(_scaled(amount, caption[0]), unit=amount.unit or caption[1]) if caption else amount
 
 

@@ -123,6 +123,7 @@ _MULTIPLES = {
 _MONTH = rf"(?:(?:{'|'.join(MONTHS)})\b|(?:{'|'.join(month[:3] for month in MONTHS)}|Sept)\b\.?)"
 _DAY = r"[0-3]?\d(?:st|nd|rd|th)?(?![\d%]|[.,]\d)"
 _DAYS = rf"{_DAY}(?: ?(?:[-–]|to|and) ?{_DAY})?"
+_CURRENCY = r"(?:[$€£¥₹]|\b(?:USD|EUR|GBP|CAD|AUD|NZD|SGD|HKD|JPY|CNY|RMB|INR|CHF|SEK|NOK|DKK|PLN|BRL|ZAR|MXN))"
 _PERIODS = {"hourly": "hour", "daily": "day", "nightly": "night", "weekly": "week", "monthly": "month"}
 _PERIODS |= {"quarterly": "quarter", "yearly": "year", "annually": "year", "annual": "year"}
 
@@ -151,7 +152,8 @@ AMOUNT_WORDS = AmountWords(
         r"\b\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-][\d:]+)?)?)?(?!\d)|\b\d\d?[/.]\d\d?[/.]\d{2,4}\b"
         rf"|\b{_MONTH} {_DAYS}(?:,? \d{{4}}\b)?|\b{_DAYS} (?:of )?{_MONTH}(?:,? \d{{4}}\b)?|\b{_MONTH},? \d{{4}}\b"
         r"|\b(?:19|20)\d\d[/–]\d\d(?:\d\d)?\b|\b\d+(?:\.\d+){2,}|\b\d+(?:-\d+){2,}|#\d+|\b[A-Z]{1,8}-\d[\w-]*"
-        r"|\b\d+(?:st|nd|rd|th)\b|\b\d{4}s\b|\b24/7\b|\b\d+/(?:19|20)\d\d\b|\b[12]H\d\d\b|\b0\d+\b(?<![.,]\d\d)(?<![.,]\d\d\d)(?<![.,]\d{4})"
+        r"|\b\d+(?:st|nd|rd|th)\b|\b\d{4}s\b|\b24/7\b|\b(?i:half|a quarter) past \w+"
+        r"|\b\d+/(?:19|20)\d\d\b|\b[12]H\d\d\b|\b0\d+\b(?<![.,]\d\d)(?<![.,]\d\d\d)(?<![.,]\d{4})"
         r"|\b(?i:no\.|section|clause|article|chapter|page|step|version|room|gate|platform|figure|passage|source"
         r"|fiscal|FY) \d+(?:\.\d+)?\b(?![,%]\d| ?%)"
     ),
@@ -177,8 +179,8 @@ AMOUNT_WORDS = AmountWords(
     part_joint=re.compile(r",? ?(?:and )?"),
     clause_break=re.compile(r"[,;.!?] | [-–—] |—|\b(?:and|but|while|whereas|or|plus|versus|vs|against|compared)\b"),
     caption=re.compile(
-        r"(?:\bin|[$€£¥]|\b(?:USD|EUR|GBP)) ?(?:[$€£¥] ?|(?:USD|EUR|GBP) )?['’]?"
-        r"(?P<scale>thousand|million|billion|000|mn|bn|m|k)s?\b",
+        rf"(?:\bin|{_CURRENCY}) ?(?:{_CURRENCY} ?)?['’]?"
+        r"(?P<scale>thousand|lakh|million|crore|billion|000|mn|bn|m|k)s?\b",
         re.IGNORECASE,
     ),
     unscaled=re.compile(r"per (?:\w+ )?share|\bEPS\b|\b(?:employees|headcount|ratio|rate|margin)\b", re.IGNORECASE),

@@ -98,7 +98,7 @@ ARITHMETIC_WORDS = ArithmeticWords(
     steps={
         "same": "{0} is {result}",
         "period": "{0} comes to {result}",
-        "sum": "{all} come to {result} in total",
+        "sum": "{all} add up to {result}",
         "mean": "the average of {all} is {result}",
         "difference": "{0} minus {1} leaves {result}",
         "more": "{0} is {result} more than {1}",

@@ -30,19 +30,20 @@ def arithmetic_facts(claim: Claim, evidence: Sequence[int]) -> Iterator[WorkedFa
     equations = {found.result: found for found in equations_in(claim.text, list(stated), claim.language)}
     for amount, own in list(stated.items())[:_MOST_FIGURES]:
         fact = _of_equation(equations[amount], stated, sheet, claim) if amount in equations else None
-        if fact := fact or (_of_figure(own, sheet, claim) if _needs_working(own, sheet) else None):
+        if fact := fact or (_of_figure(own, sheet, claim) if needs_working(own, sheet) else None):
             yield fact
 
 
-def _needs_working(own: Operand, sheet: Sheet) -> bool:
+def needs_working(own: Operand, sheet: Sheet) -> bool:
     """A source may hold a figure in a form that the model cannot read, or hold it by chance, as some other thing."""
     amount = own.amount
     if not amount.value or (amount.is_worded and amount.value == 1 and not amount.unit):
         return False
-    if not sheet.holders(own) or not sheet.is_quoted(own):
+    if any(holder.origin == "given" for holder in sheet.holders(own)):
+        return False
+    if not sheet.is_plainly_stated(own) or sheet.figure(own).is_called_a_result:
         return True
-    is_given = any(holder.origin == "given" for holder in sheet.holders(own))
-    return not is_given and bool(sheet.figure(own).settled - {"share"})
+    return sheet.has_givens and not sheet.is_quoted(own)
 
 
 def _of_equation(equation: Equation, stated: dict[Amount, Operand], sheet: Sheet, claim: Claim) -> WorkedFact | None:
@@ -77,32 +78,31 @@ def _may_be_loose(equation: Equation, figure: Figure) -> bool:
 def _of_figure(own: Operand, sheet: Sheet, claim: Claim) -> WorkedFact | None:
     amount, words = own.amount, claim.language.arithmetic
     figure, outcome, is_held = sheet.figure(own), sheet.outcome(own), bool(sheet.holders(own))
-    if match := outcome.match:
-        is_copy = match.value.operation == "same" and match.value.operands()[0] in sheet.holders(own)
-        if is_copy and sheet.is_as_written(own):
+    if found := outcome.found:
+        is_called_for = figure.is_called_a_result or any(one.origin == "given" for one in found.value.operands())
+        if sheet.is_plainly_stated(own) and not is_called_for:
             return None
-        is_doubtful = _is_against_time(match, figure) or sheet.is_misbound(match.value, own)
-        return _fact("open" if is_doubtful else "right", match, figure, claim)
-    if (guess := outcome.guess) and not is_held and not sheet.is_misbound(guess.value, own) and sheet.is_sound(guess):
-        return _fact("open", guess, figure, claim)
+        is_doubtful = _is_against_time(found, figure) or sheet.is_misbound(found.value, own)
+        if outcome.is_sure:
+            return _fact("open" if is_doubtful else "right", found, figure, sheet, claim)
+        if not (is_held or is_doubtful):
+            return _fact("open", found, figure, sheet, claim)
     if not is_held and words.beyond_reach.search(claim.text) and amount.dimension in ("money", "percent"):
         reason = as_sentence(words.steps["unworkable"].format(amount.text))
         return WorkedFact(cause="calculation", outcome="unworkable", place=amount.place, reason=reason)
     rival = outcome.rival
-    if not rival or rival.belief < _LIKELY or rival.value.operation == "same" or (is_held and not figure.settled):
+    if not rival or rival.belief < _LIKELY or rival.value.operation == "same" or is_held:
         return None
     # Nearly any two numbers give some other small count.
     if (not amount.unit and amount.is_worded and not figure.settled) or not sheet.is_sound(rival):
         return None
-    is_clear = (
-        rival.belief >= _CLEAR and not (is_held or outcome.is_conceivable) and sheet.is_spelled_out(rival.value, own)
-    )
+    is_clear = rival.belief >= _CLEAR and not outcome.is_conceivable and sheet.is_spelled_out(rival.value, own)
     # Like amounts may just stand side by side, unless the wording joins them.
     is_clear = is_clear and (rival.value.operation == "product" or bool(figure.settled or figure.near))
     # In another language some word may turn the sum, unread.
     sources = (claim.context.language_of(one.unit) for one in rival.value.operands() if one.unit is not None)
     is_clear = is_clear and not any(language.notation for language in (claim.language, *sources))
-    return _fact("wrong" if is_clear else "open", rival, figure, claim)
+    return _fact("wrong" if is_clear else "open", rival, figure, sheet, claim)
 
 
 def _is_against_time(derivation: Derivation, figure: Figure) -> bool:
@@ -112,11 +112,12 @@ def _is_against_time(derivation: Derivation, figure: Figure) -> bool:
 
 
 def _fact(
-    outcome: Literal["right", "wrong", "open"], derivation: Derivation, figure: Figure, claim: Claim
+    outcome: Literal["right", "wrong", "open"], derivation: Derivation, figure: Figure, sheet: Sheet, claim: Claim
 ) -> WorkedFact:
-    told = working(derivation, figure, claim.language)
+    told = working(derivation, figure, sheet.ambiguous(derivation.value), claim.language)
     reason = claim.language.arithmetic.steps["wrong"].format(told, figure.amount.text)
-    corrects = derivation.belief >= _CLEAR and not closeness(figure, derivation.number, derivation.value)
+    differs = not closeness(figure, derivation.number, derivation.value)
+    corrects = differs and derivation.belief >= _CLEAR
     units = dict.fromkeys(operand.unit for operand in derivation.value.operands())
     return WorkedFact(
         cause="calculation",
@@ -125,5 +126,6 @@ def _fact(
         statement=as_sentence(told),
         reason=as_sentence(reason) if corrects else "",
         figure=figure.amount.text if corrects else "",
+        agrees=False if differs and outcome == "open" else None,
         units=tuple(unit for unit in units if unit is not None),
     )

@@ -1,6 +1,6 @@
 """How well a result's type and last operation suit the figure that it might give."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from groundwire.text.languages import Language
@@ -34,10 +34,13 @@ class Candidate(NamedTuple):
     number: float
     """In the figure's unit."""
     value: Value
+    traits: Traits
+    """Of its fit to the figure."""
 
 
 class Fit:
-    def __init__(self, figure: Figure, language: Language) -> None:
+    def __init__(self, figure: Figure, expected: Mapping[str, int], language: Language) -> None:
+        self._expected = [(trait, bits) for trait, bits in expected.items() if bits]
         self._figure, self._amount = figure, figure.amount
         self._things = frozenset(figure.amount.counted)
         self._is_points = not figure.amount.unit and not self._things.isdisjoint(language.arithmetic.points)
@@ -57,14 +60,28 @@ class Fit:
             traits, scale = self._known.get(kind) or self._known.setdefault(kind, self._fit(*kind))
             size = abs(result.number * scale)
             if low < size < high:
+                traits += self._shape(result)
                 if 1e-6 < size * 100 % 1 < 1 - 1e-6 or (self._is_whole and 1e-6 < size % 1 < 1 - 1e-6):
                     traits = (*traits, self._inexact)
-                yield Candidate(result.weight * weight_of(traits), result.number * scale, result)
+                yield Candidate(result.weight * weight_of(traits), result.number * scale, result, traits)
             elif may_rescale and 0 < size < low and self._may_lack_scale(result):
                 # A table's scale may stand where it was not found.
                 for times in (times for times in _SCALES if low < size * times < high):
-                    traits = (*traits, "rescaled")
-                    yield Candidate(result.weight * weight_of(traits), result.number * scale * times, result)
+                    traits = (*traits, *self._shape(result), "rescaled")
+                    yield Candidate(result.weight * weight_of(traits), result.number * scale * times, result, traits)
+
+    def omissions(self, result: Value) -> Traits:
+        return tuple(trait for trait, bits in self._expected for _ in range(min(2, (bits & ~result.used).bit_count())))
+
+    def _shape(self, result: Value) -> Traits:
+        earlier = [part.operation for part in result.parts[:2] if part.parts]
+        lines = ["lines of a bill"] * (result.operation == "sum" and earlier == ["product", "product"])
+        return (
+            *self.omissions(result),
+            *lines,
+            *(f"from a {one}" for one in earlier),
+            *(f"{one}, then {result.operation}" for one in earlier),
+        )
 
     def _may_lack_scale(self, result: Value) -> bool:
         if result.operation not in ("same", "sum", "difference", "mean") or self._amount.dimension != "money":
@@ -94,9 +111,12 @@ class Fit:
     def _fit(self, operation: str, unit: str, things: frozenset[str], per: str, untyped: bool) -> tuple[Traits, float]:
         amount = self._amount
         how, scale = ("as restated", 1.0) if operation == "same" else self._unit_fit(unit, things, untyped)
+        if operation == "part" and {unit, amount.unit} == {"g", "ml"}:
+            # Recipes give water as a share of the flour's weight.
+            how, scale = "converted", 1
         if self._is_ruled_out(operation, how, per):
             return (), 0
-        traits = [operation, f"unit: {how}", *self._wording_fit(operation)]
+        traits = [operation, f"{operation} gives {self._figure.kind}", f"unit: {how}", *self._wording_fit(operation)]
         if amount.per and per and EACH not in (amount.per, per) and amount.per != per:
             rescale = factor(amount.per, per) if dimension_of(per) else 0
             traits.append("per: converted" if rescale else "per: another")
@@ -114,6 +134,7 @@ class Fit:
             settled -= {"share"}
         if cues & settled:
             yield "cue: touching"
+            yield f"cue: touching {operation}"
         elif settled:
             yield "cue: against"
         elif cues & figure.far:

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from groundwire.text.languages import Language
 from groundwire.text.working.amounts import Amount, amounts_in, per_of
@@ -16,6 +16,7 @@ _SLACK = 1e-9
 _WIDEST_ROUNDING = 0.05
 _WIDEST_APPROXIMATION = 0.1
 _WIDEST_BOUND = 0.3
+_KINDS = {"money": "money", "percent": "a percentage", "multiple": "a multiple", "time": "a time", "calendar": "a time"}
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,21 @@ class Figure:
     def is_exactly(self, number: float) -> bool:
         return abs(abs(number) - self.size) <= _SLACK * self.size
 
-    @property
+    @cached_property
     def size(self) -> float:
         return abs(float(self.amount.value))
+
+    @property
+    def is_called_a_result(self) -> bool:
+        """ "Of" follows too many plain figures to count."""
+        return bool(self.settled - {"share"})
+
+    @property
+    def kind(self) -> str:
+        amount = self.amount
+        if not amount.unit:
+            return "a small count" if self.size <= 12 and amount.step == 1 else "a number"
+        return _KINDS.get(amount.dimension, "a measure") if amount.unit != FRACTION else "a fraction"
 
 
 def figures_in(text: str, language: Language) -> list[Amount]:
@@ -70,14 +83,18 @@ def figure_of(amount: Amount, text: str, question: str, language: Language) -> F
     ends = {end, start + len(amount.phrase)}
     settled = {cue for cue, pattern in words.just_before.items() if pattern.search(before)}
     settled |= {cue for cue, pattern in words.just_after.items() if any(pattern.match(text, at) for at in ends)}
-    near = {cue for cue, pattern in words.cues.items() if pattern.search(amount.label)}
-    far = {cue for cue, pattern in words.cues.items() if pattern.search(f"{text} {question}")}
+    near, far = _cues_in(amount.label, language), _cues_in(text, language) | _cues_in(question, language)
     low, high = allowed_range(amount, language)
     size = abs(float(amount.value)) or 1.0
     # Round operands give round results, so zeros at the end are no evidence.
     luck = min(1.0, max(high - low, _grain(amount)) / size) / (2 * math.log(REACH))
     periods = (amount.per,) if amount.per else _periods_in(text, language) or _periods_in(question, language)
-    return Figure(amount, low, high, luck, frozenset(settled), frozenset(near), words.assumed_cues | far, periods)
+    return Figure(amount, low, high, luck, frozenset(settled), near, words.assumed_cues | far, periods)
+
+
+@lru_cache(maxsize=256)
+def _cues_in(text: str, language: Language) -> frozenset[str]:
+    return frozenset(cue for cue, pattern in language.arithmetic.cues.items() if pattern.search(text))
 
 
 @lru_cache(maxsize=256)
@@ -94,7 +111,9 @@ def allowed_range(amount: Amount, language: Language) -> tuple[float, float]:
         exact, rough = size * _WIDEST_ROUNDING, size * _WIDEST_APPROXIMATION * 1.2
     else:
         exact = step / 2 if amount.dimension == "percent" or step != 1 else min(step / 2, size * _WIDEST_ROUNDING)
-        rough = max(min(step / 2, size / 5), min(_grain(amount) / 2, size * _WIDEST_APPROXIMATION))
+        # Whoever writes "about 4.0" or "about 5.5" means the last digit.
+        grain = step if re.search(rf"\d{re.escape(amount.decimal_sign)}\d\b", amount.text) else _grain(amount)
+        rough = max(min(step / 2, size / 5), min(grain / 2, size * _WIDEST_APPROXIMATION))
     below = above = rough if amount.hedge == "about" else exact
     if amount.hedge == "about" and language.arithmetic.from_below.search(amount.hedge_words):
         below, above = min(2 * rough, size * 0.15), 0

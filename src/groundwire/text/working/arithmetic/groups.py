@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
 from groundwire.text.working.arithmetic.operations import NOTHING, Value, step
-from groundwire.text.working.measures import FRACTION, PERCENT, TIMES, dimension_of
+from groundwire.text.working.measures import FRACTION, MONEY, PERCENT, TIMES, dimension_of
 
 _MOST_GROUPS = 30
 
@@ -17,7 +17,8 @@ def totals(values: Sequence[Value], mentioned: Sequence[Value], wanted: set[str]
         operand = value.operands()[0]
         if value.unit in (FRACTION, TIMES) or operand.is_total or not operand.row:
             continue
-        kind = (value.unit, value.operation)
+        # Of a record's amounts of money, only some have a key that says so.
+        kind = ("" if value.unit == MONEY else value.unit, value.operation)
         if operand.column:
             groups["a column", (operand.column, kind)].append(value)
             for key in sorted(operand.around & wanted):
@@ -37,7 +38,7 @@ def totals(values: Sequence[Value], mentioned: Sequence[Value], wanted: set[str]
 
 
 def _total_and_mean(group: tuple[Value, ...], name: str) -> Iterator[Value]:
-    first = group[0]
+    first = max(group, key=lambda value: bool(value.unit))
     traits = ("group", f"group: {name}", *(("group: percentages",) if first.unit == PERCENT else ()))
     number, things = math.fsum(value.number for value in group), frozenset().union(*(value.things for value in group))
     yield step("sum", number, (first.unit, things, first.per), group, traits)

@@ -25,6 +25,7 @@ _MOST_UNITS = 100
 _MOST_AMOUNTS = 300
 _NAME_WORDS = 5
 _COMMON_WORD = 1e-4
+_NAME_BEFORE = re.compile(r": (?:[A-Z]\w* )+$|_$")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,6 +45,8 @@ class Operand:
     """Its table and column, or its key in a list of records."""
     table: str = ""
     is_total: bool = False
+    follows_a_name: bool = False
+    """It may be part of that name, as in "Route 9"."""
     sentence: int = 0
     """For one from the answer, how many sentences back it stands."""
 
@@ -97,7 +100,8 @@ def _operands_of(context: Context, index: int) -> list[Operand]:
         else:
             record = path if len(cells) > 1 else path.rpartition("/")[0]
             row, table = f"{source}:{record}", f"{source}:{record.rpartition('/')[0]}" if record else "records"
-        columns = [(amount.label.lower(), amount) for amount in amounts if path is not None or amount.text != owner]
+        kept = [amount for amount in amounts if not _is_in_a_name(amount, unit.wording)]
+        columns = [(amount.label.lower(), amount) for amount in kept if path is not None or amount.text != owner]
     found = []
     for column, amount in columns:
         name = ", ".join(dict.fromkeys(filter(None, (owner, amount.label))))
@@ -105,6 +109,11 @@ def _operands_of(context: Context, index: int) -> list[Operand]:
         keys = keys_in(name, language)
         found.append(Operand(amount, "source", name, keys, around, index, row, f"{table}:{column}", table, is_total))
     return [one for one in found if not _is_a_date(one, language)]
+
+
+def _is_in_a_name(cell: Amount, text: str) -> bool:
+    """As the number of "train: IC 204" is."""
+    return cell.phrase.isdigit() and bool(_NAME_BEFORE.search(text, max(0, cell.place[0] - 40), cell.place[0]))
 
 
 def _is_a_date(cell: Operand, language: Language) -> bool:
@@ -115,10 +124,12 @@ def _is_a_date(cell: Operand, language: Language) -> bool:
 
 
 def _names_something(amount: Amount, text: str) -> bool:
-    """As the numbers in "4.1 Fees are", "Art. 6:" and "Speaker 2:" do."""
+    """As the numbers in "4.1 Fees are", "[3]", "Art. 6:" and "Speaker 2:" do."""
     start, end = amount.place
     if amount.unit or amount.is_worded or amount.value >= 100:
         return False
+    if text[start - 1 : start] == "[" and text[end : end + 1] == "]":
+        return True
     opens = not start and re.match(r"[.)]?(?: [A-Z(]|$)", text[end:])
     opens = opens or (amount.step < 1 and re.match(r" [A-Z][a-z]", text[end:]))
     return bool(
@@ -132,7 +143,13 @@ def _in_prose(amount: Amount, index: int, row: str, around: frozenset[str], lang
     if period and not amount.per and amount.dimension not in ("time", "calendar"):
         amount = replace(amount, per=per_of(period, language))
     name, is_total = _name_in_prose(amount, language), bool(language.arithmetic.total_label.search(amount.label))
-    return Operand(amount, "source", name, _clause_keys(amount, language), around, index, row, is_total=is_total)
+    follows = (
+        not amount.unit
+        and not amount.label.startswith(amount.text)
+        and amount.label.partition(f" {amount.text}")[0].rpartition(" ")[2][:1].isupper()
+    )
+    keys = _clause_keys(amount, language)
+    return Operand(amount, "source", name, keys, around, index, row, is_total=is_total, follows_a_name=follows)
 
 
 @lru_cache(maxsize=8192)
@@ -187,4 +204,5 @@ def is_same(first: Amount, second: Amount) -> bool:
     if first.unit and second.unit:
         return first.value_in(second.unit) == first.value or {first.unit, second.unit} <= {FRACTION, TIMES}
     typed, bare = (first, second) if first.unit else (second, first)
-    return not (typed.unit and bare.counted and bare.phrase != bare.text) or typed.dimension in ("time", "calendar")
+    is_of_other_things = typed.unit and bare.counted and bare.phrase != bare.text and bare.step < 1000
+    return not is_of_other_things or typed.dimension in ("time", "calendar")

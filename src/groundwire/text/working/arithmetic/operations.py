@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 
 from groundwire.text.working.amounts import EACH
 from groundwire.text.working.arithmetic.operands import Operand
@@ -15,7 +15,13 @@ _PARTS = (PERCENT, FRACTION)
 _PURE = (PERCENT, FRACTION, TIMES, POINTS)
 _PERIODS = ("time", "calendar")
 _BY_TYPE = frozenset(
-    {"product: by its own unit", "product: by its own dimension", "product: by a multiple", "quotient: by a rate"}
+    {
+        "product: by its own unit",
+        "product: by what it is the price of",
+        "product: by its own dimension",
+        "product: by a multiple",
+        "quotient: by a rate",
+    }
 )
 _AREAS = {"m": "m²", "ft": "ft²", "km": "km²"}
 
@@ -35,14 +41,16 @@ class Value:
     """How likely it is that the sentence means this, up to a common factor."""
     is_untyped: bool
     """Nothing says what it is an amount of. A key's words are only a guess at that."""
+    used: int
+    """A bit for each of its operands."""
     operand: Operand | None = None
 
     @classmethod
-    def of(cls, operand: Operand, weight: float) -> "Value":
+    def of(cls, operand: Operand, weight: float, bit: int) -> "Value":
         amount = operand.amount
         number, things = float(amount.value / amount.per_many), frozenset(amount.counted)
         is_untyped = not amount.unit and (not things or bool(operand.column)) and not amount.is_worded
-        return cls("", number, amount.unit, things, amount.per, (), (), weight, is_untyped, operand)
+        return cls("", number, amount.unit, things, amount.per, (), (), weight, is_untyped, 1 << bit, operand)
 
     def operands(self) -> list[Operand]:
         return [self.operand] if self.operand else [operand for part in self.parts for operand in part.operands()]
@@ -57,13 +65,15 @@ def step(
     operation: str, number: float, kind: tuple[str, frozenset[str], str], parts: tuple[Value, ...], traits: Traits
 ) -> Value:
     """`kind` is the result's unit, what it counts and what it is per."""
-    weight = weight_of(traits)
+    weight, used = weight_of(traits), 0
     if len(parts) == 2 and parts[0].operand and parts[1].operand:
         weight *= parts[0].weight * parts[1].weight
+        used = parts[0].used | parts[1].used
     else:
         for part in parts:
             weight *= part.weight ** power_of(part, len(parts))
-    return Value(operation, number, *kind, parts, traits, weight, not kind[0] and parts[0].is_untyped)
+            used |= part.used
+    return Value(operation, number, *kind, parts, traits, weight, not kind[0] and parts[0].is_untyped, used)
 
 
 @cache
@@ -76,7 +86,7 @@ def factor(unit: str, wanted: str) -> float:
 
 def steps(first: Value, second: Value, *, amounts: bool = True, ratios: bool = True) -> Iterator[Value]:
     """Each result that the two may give, in either order: amounts of something, or pure ratios."""
-    kinship = _kinship(first.operand, second.operand)
+    kinship = kinship_of(first.operand, second.operand)
     are_strangers = _are_strangers(first, second, kinship)
     yield from _of_like_amounts(first, second, kinship, ratios, are_strangers)
     for one, other in ((first, second), (second, first)) if amounts else ():
@@ -93,21 +103,29 @@ def _are_strangers(first: Value, second: Value, kinship: str) -> bool:
     """Whether one is in prose that has nothing to do with the other, so that only their types could join them."""
     if kinship not in ("far apart", "with a result"):
         return False
-    return all(
-        _kinship(one, other) == "far apart" and not (one.column and other.column)
-        for one in first.operands()
-        for other in second.operands()
-    )
+    if first.operand and second.operand:
+        return not (first.operand.column and second.operand.column)
+    others = second.operands()
+    for one in first.operands():
+        for other in others:
+            if (one.column and other.column) or kinship_of(one, other) != "far apart":
+                return False
+    return True
 
 
-def _kinship(first: Operand | None, second: Operand | None) -> str:
+def kinship_of(first: Operand | None, second: Operand | None) -> str:
     """Operands mostly share a sentence, a row or a column; or one of them is the user's."""
     if not (first and second):
         return "with a result"
+    if not (first.row or second.row):
+        return "neither from a source"
     if not (first.row and second.row):
-        return "one from a source" if first.row or second.row else "neither from a source"
+        return "one from a source" if first.keys.isdisjoint(second.keys) else "one from a source, named alike"
     if first.row == second.row:
-        return "in one row" if first.column else "in one sentence"
+        if first.column:
+            are_alike = _are_named_alike(first.amount.label, second.amount.label)
+            return "in one row, named alike" if are_alike else "in one row"
+        return "in one sentence"
     if first.column and first.column == second.column:
         return "in one column"
     if first.table and first.table == second.table:
@@ -115,6 +133,13 @@ def _kinship(first: Operand | None, second: Operand | None) -> str:
     if first.unit is not None and second.unit is not None and abs(first.unit - second.unit) == 1:
         return "in neighbouring units"
     return "far apart" if first.keys.isdisjoint(second.keys) else "named alike"
+
+
+@lru_cache(maxsize=4096)
+def _are_named_alike(first: str, second: str) -> bool:
+    """As two periods of one line are, or "tonnes this year" and "tonnes last year"."""
+    are_dated = all(any(map(str.isdigit, heading)) for heading in (first, second))
+    return are_dated or not set(first.lower().split()).isdisjoint(second.lower().split())
 
 
 def _likeness(first: Value, second: Value, kinship: str) -> tuple[str, float]:
@@ -137,10 +162,17 @@ def _likeness(first: Value, second: Value, kinship: str) -> tuple[str, float]:
     return ("untyped" if first.is_untyped and second.is_untyped else "other things"), 1
 
 
+def _are_unlike_rates(first: str, second: str) -> bool:
+    """A price per mile is not added to a fee, nor one per seat to one per month; one hour's pay may be."""
+    if first == second or EACH in (first, second):
+        return False
+    return bool(first and second) or dimension_of(first or second) not in ("", *_PERIODS)
+
+
 def _of_like_amounts(first: Value, second: Value, kinship: str, ratios: bool, are_strangers: bool) -> Iterator[Value]:
     likeness, scale = _likeness(first, second, kinship)
     is_unlike = likeness == "other things" or (likeness == "untyped" and min(first.number, second.number) < 13)
-    if not scale or (is_unlike and are_strangers):
+    if not scale or (is_unlike and are_strangers) or _are_unlike_rates(first.per, second.per):
         return
     one, other = first.number, second.number * scale
     large, small, parts = (one, other, (first, second)) if one > other else (other, one, (second, first))
@@ -172,7 +204,7 @@ def _of_like_amounts(first: Value, second: Value, kinship: str, ratios: bool, ar
 
 
 def _of_a_part(whole: Value, part: Value, kinship: str) -> Iterator[Value]:
-    if part.parts or (part.unit == PERCENT and part.number == 100):
+    if part.operation not in ("", "sum", "complement") or (part.unit == PERCENT and part.number == 100):
         return
     share, parts = part.number / 100 if part.unit == PERCENT else part.number, (whole, part)
     kind = (whole.unit, whole.things, whole.per)
@@ -193,6 +225,8 @@ def _counting(rate: Value, count: Value) -> tuple[str, float]:
         return "another rate", 0
     if rate.per and (rate.per in count.things or (count.operand and not count.unit and rate.per in count.operand.keys)):
         return "its own unit", 1
+    if not (rate.per or count.unit) and rate.unit and rate.operand and not count.things.isdisjoint(rate.operand.keys):
+        return "what it is the price of", 1
     if count.unit == TIMES:
         return "a multiple", float(not count.parts)
     per = (
@@ -200,7 +234,7 @@ def _counting(rate: Value, count: Value) -> tuple[str, float]:
     )
     if not count.unit:
         is_whole = count.number == int(count.number)
-        return (f"a count, per {per}" if is_whole else "no whole count"), 1
+        return (f"a count, per {per}" if is_whole else "a proportion" if count.number < 1 else "no whole count"), 1
     dimension = dimension_of(count.unit)
     is_price = dimension_of(rate.unit) == "money" or bool(rate.is_untyped and rate.operand and rate.operand.column)
     is_sensible = (is_price or per != "nothing") and per != "a measure"
@@ -219,6 +253,13 @@ def _products(rate: Value, count: Value, kinship: str) -> Iterator[Value]:
         yield step("times", number, (_AREAS[rate.unit], NOTHING, ""), parts, traits)
     if rate.unit in ("W", "kW") and (hours := factor(count.unit, "h")):
         yield step("times", number * hours, (f"{rate.unit}h", NOTHING, count.per), parts, traits)
+
+
+def by_a_second_count(product: Value, count: Value) -> Iterator[Value]:
+    """A price for so many guests and so many nights."""
+    if dimension_of(product.unit) == "money" and not product.per and not product.used & count.used:
+        kind = (product.unit, product.things, count.per)
+        yield step("product", product.number * count.number, kind, (product, count), ("product: by a second count",))
 
 
 def _rates(total: Value, divisor: Value, kinship: str) -> Iterator[Value]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from groundwire.text.working.amounts import Amount
 from groundwire.text.working.arithmetic.operations import Value, factor, step
-from groundwire.text.working.measures import FRACTION, PERCENT
+from groundwire.text.working.measures import FRACTION, PERCENT, TIMES
 
 _BINARY = {1000.0**power: 1024.0**power for power in range(-4, 5) if power}
 
@@ -46,6 +46,8 @@ def _as_percentages(value: Value, amount: Amount) -> Iterator[tuple[str, float]]
             "in its unit" if amount.unit == PERCENT else "converted",
             number * {FRACTION: 100, "bp": 0.01}.get(amount.unit, 1),
         )
+    elif amount.unit == TIMES and number > 1:
+        yield "a multiple as a rise", 100 * (number - 1)
     elif value.is_untyped and abs(number) < 1:
         yield "converted", 100 * number
     elif value.is_untyped:

@@ -1,43 +1,29 @@
 """Find how a figure was reached, without believing every coincidence.
 
 Among enough numbers and operations, nearly any figure can be reached. So one unit of belief is shared among all the
-derivations of the figure's type and size, by their weights. The figure is derived only if those that give it hold
-more than luck would give it.
+derivations of the figure's type and size, by their weights. The odds that the figure is derived rise with the belief
+in those that give it, and fall with the belief in a rival that gives something else.
 """
 
-import heapq
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
 
-from groundwire.text.languages import Language
-from groundwire.text.working.arithmetic.candidates import Candidate, Fit
+from groundwire.text.working.arithmetic.candidates import Candidate
 from groundwire.text.working.arithmetic.figures import Figure
-from groundwire.text.working.arithmetic.groups import shares_of
-from groundwire.text.working.arithmetic.operands import Operand
-from groundwire.text.working.arithmetic.operations import Value, over_period, step, steps
-from groundwire.text.working.arithmetic.restatements import restatements
-from groundwire.text.working.measures import PERCENT
+from groundwire.text.working.arithmetic.operations import Value
+from groundwire.text.working.arithmetic.problem import OMITS_GIVEN, Problem
+from groundwire.text.working.arithmetic.relevance import Degrees
+from groundwire.text.working.arithmetic.weights import weight_by_degree, weight_of
 
-_OPERANDS = (20, 12, 8)
-"""How many are tried at each step."""
-_CARRIED = (0, 18, 8)
-"""How many results go on to each step."""
-_CARRIED_OF_A_KIND = 4
-_SHARES = (0.77, 0.18, 0.05)
-"""Of the belief, for derivations of one step, of two and of three."""
-_CARRIES = ("sum", "difference", "product", "times", "period", "quotient", "part", "plus_part", "minus_part")
-# That many steps would give a rounder figure mostly by luck.
-_MOST_LUCK = (1.0, 0.045, 0.008)
-_DOUBTFUL = frozenset(
-    {"quotient: by its like", "quotient: by no whole count", "like: other things", "like: across a table"}
-)
-# The belief that a figure needs is this, times its luck to that power.
-_SURE, _POSSIBLE = 0.25, 0.015
-_LUCK_POWER = 0.6
-_MOST_LUCK_OF_A_GUESS = 0.15
-_OPERANDS_OF_A_GUESS = 3
+SHARES = (0.76, 0.17, 0.05, 0.02)
+"""Of the belief, for derivations of one step, and of each further one."""
+# The odds that a figure was so derived, to call it right and to show the working at all.
+_SURE, _POSSIBLE = 2.5, 1.1
+# Of a figure's belief, over its luck to that power.
+_INCONCEIVABLE, _MEANT, _LUCK_POWER = 0.004, 0.1, 0.6
+_RARE = 0.012
+_LEAST_BELIEF = 0.002
 
 
 @dataclass(frozen=True)
@@ -50,125 +36,67 @@ class Derivation:
 
 @dataclass(frozen=True)
 class Outcome:
-    match: Derivation | None = None
-    """One that gives the figure, by more than luck."""
-    guess: Derivation | None = None
-    """Or else one that gives it, and may be luck."""
+    found: Derivation | None = None
+    """One that gives the figure."""
+    is_sure: bool = False
+    """Whether it does so by more than luck."""
     rival: Derivation | None = None
     """The likeliest of one step that gives something else."""
     is_conceivable: bool = True
 
 
-@dataclass(frozen=True)
-class Problem:
-    figure: Figure
-    values: Sequence[Value]
-    """The operands, likeliest first."""
-    totals: Sequence[Value]
-    stated: frozenset[Operand]
-    """Those that the answer has stated already."""
-    language: Language
-
-    def levels(self) -> Iterator[list[Candidate]]:
-        """The derivations of one step, of two and of three."""
-        figure, fit = self.figure, Fit(self.figure, self.language)
-        ratios = figure.amount.dimension in ("percent", "multiple") or not (figure.amount.unit or figure.amount.counted)
-        results = [*self.totals, *self._first_steps(ratios)]
-        yield list(fit.candidates(results))
-        for depth in (1, 2):
-            if figure.luck <= _MOST_LUCK[depth] * (5 if figure.amount.dimension == "money" or figure.settled else 1):
-                results = list(self._next_steps(results, depth, ratios))
-                yield list(fit.candidates(results))
-
-    def _first_steps(self, ratios: bool) -> Iterator[Value]:
-        for value in self.values:
-            yield from restatements(value, self.figure.amount, is_stated=value.operand in self.stated)
-        for first, second in combinations(self._operands(0), 2):
-            yield from steps(first, second, ratios=ratios)
-        for value in self._operands(0):
-            yield from self._alone(value)
-        for total in (total for total in self.totals if ratios and "group: a column" in total.traits):
-            yield from shares_of(total)
-
-    def _operands(self, depth: int) -> list[Value]:
-        """A source's copy of the figure is no operand of it."""
-        return [value for value in self.values if not self.figure.is_exactly(value.number)][: _OPERANDS[depth]]
-
-    def _alone(self, value: Value) -> Iterator[Value]:
-        """Steps whose other operand goes without saying."""
-        for period in self.figure.periods if value.per else ():
-            yield from over_period(value, period, ("period: stated",) if self.figure.amount.per else ())
-        if value.unit == PERCENT and value.operand and 0 < value.number < 100:
-            yield step("complement", 100 - value.number, (PERCENT, value.things, ""), (value,), ())
-
-    def _next_steps(self, results: list[Value], depth: int, ratios: bool) -> Iterator[Value]:
-        carried = [(result, set(result.operands())) for result in _carried(results, depth)]
-        amounts = self.figure.amount.dimension not in ("percent", "multiple")
-        for result, used in carried:
-            yield from self._alone(result)
-            for value in self._operands(depth):
-                if value.operand not in used:
-                    yield from steps(result, value, amounts=amounts, ratios=ratios)
-                elif result.operation == "sum" and not amounts:
-                    yield from (share for share in steps(result, value, amounts=False) if share.operation == "share")
-        for (first, used), (second, others) in combinations(carried if depth == 1 else [], 2):
-            if _are_parallel(first, second) and len(used & others) <= (first.operation != "sum"):
-                yield from steps(first, second, amounts=False, ratios=ratios)
-
-
-def _are_parallel(first: Value, second: Value) -> bool:
-    """As two lines of a bill are, or the totals of two columns."""
-    if first.operation == "sum":
-        return "group" in first.traits and "group" in second.traits
-    is_scaling = {first.operation, second.operation} <= {"product", "period", "part", "quotient"}
-    return is_scaling and first.unit == second.unit and first.parts[0] is not second.parts[0]
-
-
-def _carried(results: list[Value], depth: int) -> list[Value]:
-    """The likeliest results, of several kinds, as the first half of a longer derivation."""
-    usable = (result for result in results if result.operation in _CARRIES and result.number)
-    usable = (result for result in usable if _DOUBTFUL.isdisjoint(result.traits))
-    # A fraction of no unit is a ratio, and no amount to go on with.
-    usable = (result for result in usable if result.operation != "quotient" or result.unit or result.number > 2)
-    kinds: Counter[tuple[str, str, bool]] = Counter()
-    carried = []
-    for result in heapq.nlargest(200, usable, key=lambda result: result.weight):
-        kind = (result.operation, result.unit, "group" in result.traits)
-        kinds[kind] += 1
-        if kinds[kind] <= _CARRIED_OF_A_KIND:
-            carried.append(result)
-    return carried[: _CARRIED[depth]]
-
-
 def derive(problem: Problem) -> Outcome:
+    best, rival, odds, depth = None, None, 0.0, 0
+    for depth, (best, rival) in enumerate(searched(problem)):  # noqa: B007
+        odds = weight_by_degree(signs(problem, best, rival)) if best else 0.0
+        if odds >= _SURE:
+            return Outcome(best, is_sure=True)
+    beyond_luck = best.belief / (problem.figure.luck + 1e-9) ** _LUCK_POWER if best else 0
+    is_conceivable = not depth or beyond_luck >= _INCONCEIVABLE
+    # A figure of many digits that some derivation gives exactly was worked out that way, rightly or not.
+    is_meant = best and problem.figure.is_exactly(best.number) and problem.figure.luck < _RARE and beyond_luck >= _MEANT
+    # These are as often the likeliest of a faithful figure that was reached in some other way.
+    if rival and (problem.expected[OMITS_GIVEN] & ~rival.value.used or abs(rival.number) > 2 * problem.figure.size):
+        rival = None
+    return Outcome(best if is_meant or odds >= _POSSIBLE else None, rival=rival, is_conceivable=is_conceivable)
+
+
+def searched(problem: Problem) -> Iterator[tuple[Derivation | None, Derivation | None]]:
+    """After each level: the likeliest derivation of the figure, with the belief in all of them, and its rival."""
     figure = problem.figure
-    luck = figure.luck**_LUCK_POWER
     rival, best, belief = None, None, 0.0
     # What the answer has worked out already is no attempt at another figure.
     told = {float(one.amount.value) for one in problem.stated if one.origin == "answer"}
     for depth, candidates in enumerate(problem.levels()):
-        # The 1 keeps a level from spending its share on a few unnatural candidates.
-        total = 1 + sum(candidate.weight for candidate in candidates)
-        scale = _SHARES[depth] / total
-        matches = [one for one in candidates if closeness(figure, one.number, one.value)]
+        # Some belief is kept back, so that a level does not spend its share on a few unnatural candidates.
+        total = weight_of((f"none of {depth + 1} steps",)) + sum(candidate.weight for candidate in candidates)
+        scale = SHARES[depth] / total
+        matches = {one: close for one in candidates if (close := closeness(figure, one.number, one.value))}
         if not depth:
-            others = [one for one in candidates if not closeness(figure, one.number, one.value)]
+            others = [one for one in candidates if one not in matches]
             repeats = sum(one.weight for one in others if one.number in told)
             rival = _likeliest([one for one in others if one.number not in told], 1 / (total - repeats))
-        if (found := _likeliest(matches, scale)) and (not best or found.belief > best.belief):
+        if (found := _likeliest(list(matches), scale)) and (not best or found.belief > best.belief):
             best = found
-        belief += scale * sum(one.weight * closeness(figure, one.number, one.value) for one in matches)
-        # A figure that is only near some unlikely result is more probably a slip in the likely one.
-        is_near = best and not figure.is_exactly(best.number)
-        is_outdone = is_near and rival and belief < _SHARES[depth] * rival.belief / 8
-        if best and belief >= _SURE * luck and not is_outdone:
-            return Outcome(replace(best, belief=belief), None, rival)
-    is_simple = best and len(best.value.operands()) <= _OPERANDS_OF_A_GUESS and figure.luck < _MOST_LUCK_OF_A_GUESS
-    # Several steps and then rounding reach a wrong figure as often as a right one.
-    is_simple = is_simple and best and (len(best.value.operands()) <= 2 or figure.is_exactly(best.number))
-    return Outcome(
-        None, best if is_simple and belief >= _POSSIBLE * luck else None, rival, belief >= _POSSIBLE * luck / 4
-    )
+        belief += scale * sum(one.weight * close for one, close in matches.items())
+        yield best and replace(best, belief=belief), rival
+
+
+def signs(problem: Problem, best: Derivation, rival: Derivation | None) -> Degrees:
+    """What tells a figure that was so derived from one that the derivation gives by chance."""
+    figure = problem.figure
+    # A rival that stops short, with only some of the same operands, says little against it.
+    is_a_part = rival and best.value.used != rival.value.used and not rival.value.used & ~best.value.used
+    return {
+        "sign: any": 1,
+        "sign: belief": math.log(best.belief + _LEAST_BELIEF),
+        "sign: luck": math.log(figure.luck + _LEAST_BELIEF),
+        "sign: weight": math.log1p(best.value.weight) / 3,
+        "sign: a rival": rival.belief if rival and not is_a_part else 0,
+        "sign: held": problem.is_held,
+        "sign: called a result": figure.is_called_a_result,
+        "sign: many operands": len(best.value.operands()) > 2 and "group" not in best.value.traits,
+    }
 
 
 def _likeliest(candidates: list[Candidate], scale: float) -> Derivation | None:

@@ -9,8 +9,16 @@ from groundwire.text.working.arithmetic.givens import givens_of
 from groundwire.text.working.arithmetic.groups import totals
 from groundwire.text.working.arithmetic.operands import Operand, is_same
 from groundwire.text.working.arithmetic.operations import Value, factor
-from groundwire.text.working.arithmetic.relevance import MENTIONS, Topic, degrees_of, is_misbound, leaves_out
-from groundwire.text.working.arithmetic.search import Derivation, Outcome, Problem, derive
+from groundwire.text.working.arithmetic.problem import OMITS_GIVEN, Problem
+from groundwire.text.working.arithmetic.relevance import (
+    MENTIONS,
+    Topic,
+    are_siblings,
+    degrees_of,
+    is_misbound,
+    named_alone,
+)
+from groundwire.text.working.arithmetic.search import Derivation, Outcome, derive
 from groundwire.text.working.arithmetic.weights import weight_by_degree
 
 _MOST_SEARCHES = 16
@@ -18,12 +26,13 @@ _MOST_SEARCHES = 16
 
 class Sheet:
     def __init__(self, claim: Claim, evidence: Sequence[int]) -> None:
-        self._claim, language = claim, claim.language
+        self._claim, self._evidence, language = claim, evidence, claim.language
         talk = claim.discourse
         earlier = [*reversed(talk.previous), *(line for line in (talk.lead_in, talk.heading) if line)]
         self._sentences = list(dict.fromkeys([claim.text, *earlier]))
         sources = reading.source_operands(claim, evidence)
         self._known = [*sources, *reading.given_operands(givens_of(claim), sources, language)]
+        self.has_givens = any(known.origin == "given" for known in self._known)
         stated, offsets = reading.answer_operands(self._sentences, language), claim.wording.offsets
         # The question may have been put before the claim, and its figures are then the user's.
         self._stated = [found for found in stated if found.sentence or offsets[found.amount.place[0]] >= 0]
@@ -48,21 +57,18 @@ class Sheet:
 
     def is_backed(self, stated: Operand) -> bool:
         """Whether a figure of the answer's may be an operand: it is held, derived, or a number of things supposed."""
-        return bool(self._holders[stated] or self._is_supposed(stated) or self.outcome(stated).match)
+        return bool(self._holders[stated] or self._is_supposed(stated) or self.outcome(stated).found)
+
+    def is_plainly_stated(self, stated: Operand) -> bool:
+        """Whether a source has it as it is written. A bare number is seldom a length of time."""
+        is_time = stated.amount.dimension in ("time", "calendar")
+        return self.is_as_written(stated) and any(one.amount.unit or not is_time for one in self._holders[stated])
 
     def is_quoted(self, stated: Operand) -> bool:
-        """Whether it is the user's, or a source holds it with its unit and beside some other word of its sentence."""
-        amount, keys_in = stated.amount, self._claim.language.analyzer.keys_in
-        wanted = keys_in(self._claim.text) - keys_in(amount.text)
-        return any(
-            holder.origin == "given"
-            or (
-                holder.keys & wanted
-                and (holder.amount.unit == amount.unit or holder.column)
-                and self.is_as_written(stated)
-            )
-            for holder in self._holders[stated]
-        )
+        """Whether a source holds it beside some other word of its sentence."""
+        language = self._claim.language
+        wanted = reading.keys_in(self._claim.text, language) - reading.keys_in(stated.amount.text, language)
+        return any(holder.keys & wanted for holder in self._holders[stated])
 
     def is_as_written(self, stated: Operand) -> bool:
         """Whether a source has its very number: not only as cents, or under a caption that has its scale."""
@@ -98,7 +104,7 @@ class Sheet:
         outcome = self._repeated(stated) or self._searched(stated)
         self._open.remove(stated)
         # One that failed while another was open may have needed that other.
-        if outcome.match or not self._open or stated.sentence:
+        if outcome.found or not self._open or stated.sentence:
             self._outcomes[stated] = outcome
         return outcome
 
@@ -106,7 +112,7 @@ class Sheet:
         for other in self._stated:
             is_repeat = other.sentence > stated.sentence and is_same(other.amount, stated.amount)
             if is_repeat and other.amount.unit == stated.amount.unit and not self._holders[other]:
-                return outcome if (outcome := self.outcome(other)).match else None
+                return outcome if (outcome := self.outcome(other)).found else None
         return None
 
     def _searched(self, stated: Operand) -> Outcome:
@@ -114,8 +120,8 @@ class Sheet:
         doubted = set(self._open)
         while self._searches < _MOST_SEARCHES:
             self._searches += 1
-            outcome = derive(self._problem(stated, doubted))
-            used = outcome.match.value.operands() if outcome.match else []
+            outcome = derive(self.problem(stated, doubted))
+            used = outcome.found.value.operands() if outcome.found else []
             unbacked = {other for other in used if other.origin == "answer" and not self.is_backed(other)}
             if not unbacked:
                 return outcome
@@ -130,12 +136,18 @@ class Sheet:
         """Whether the sentence is plainly about some other amount than one that the derivation uses."""
         topic = Topic.of(stated.amount, self._sentences[stated.sentence :], self._claim)
         spent = {holder for other in self.own if other is not stated for holder in self._holders[other]}
+        used, unspent = value.operands(), [one for one in self._known if one not in spent]
+        is_whole = value.operation in ("sum", "difference", "product") and self._counts_all_in(stated)
+        counted = named_alone(self._known, stated.amount, topic) if is_whole else []
+        return any(one in unspent and one not in used for one in counted) or is_misbound(used, unspent, topic)
+
+    def _counts_all_in(self, stated: Operand) -> bool:
+        return bool(self._claim.language.arithmetic.all_counted.search(self._sentences[stated.sentence]))
+
+    def ambiguous(self, value: Value) -> list[Operand]:
+        """Its operands that have an amount of the same kind beside them, which could have been meant instead."""
         used = value.operands()
-        others = [one for one in self._known if one not in spent or one in used]
-        words, text = self._claim.language.arithmetic, self._sentences[stated.sentence]
-        is_whole = value.operation in ("sum", "difference", "product") and bool(words.all_counted.search(text))
-        is_short = is_whole and leaves_out(used, others, stated.amount, topic)
-        return is_short or is_misbound(used, [one for one in others if one not in spent], topic)
+        return [one for one in used if any(other not in used and are_siblings(one, other) for other in self._known)]
 
     def _meant(self, stated: Operand) -> list[Operand]:
         """Of the amounts that a figure may repeat, those that suit it best; or else itself."""
@@ -146,7 +158,7 @@ class Sheet:
         best = max(map(likeness, self._holders[stated]), default=None)
         return [holder for holder in self._holders[stated] if likeness(holder) == best] or [stated]
 
-    def _problem(self, stated: Operand, doubted: set[Operand]) -> Problem:
+    def problem(self, stated: Operand, doubted: set[Operand]) -> Problem:
         claim, sentences = self._claim, self._sentences[stated.sentence :]
         mentions: dict[Operand, str] = {}
         others = [other for other in self._stated if other.sentence >= stated.sentence and other not in doubted]
@@ -157,18 +169,29 @@ class Sheet:
         implied = reading.implied_operands(f"{sentences[0]} {claim.discourse.question}", claim.language)
         operands = [operand for operand in dict.fromkeys([*self._known, *mentions, *implied]) if operand.amount.value]
         topic = Topic.of(stated.amount, sentences, claim)
-        degrees = degrees_of(operands, stated.amount, topic, mentions)
-        values = {operand: Value.of(operand, weight_by_degree(traits)) for operand, traits in degrees.items()}
-        likeliest = _distinct(sorted(values.values(), key=lambda value: -value.weight))
+        degrees = degrees_of(operands, stated.amount, topic, mentions, self._evidence, claim.language)
+        values = {one: Value.of(one, weight_by_degree(degrees[one]), bit) for bit, one in enumerate(operands)}
+        copies = self._holders[stated] if self.is_as_written(stated) else []
+        likeliest = _distinct(sorted((values[one] for one in operands if one not in copies), key=lambda v: -v.weight))
         mentioned = _distinct([values[operand] for operand in mentions if operand in values], cells=False)
         groups = totals(list(values.values()), mentioned, set(topic.clause | topic.sentence | topic.question))
-        return Problem(self.figure(stated), likeliest, groups, frozenset(mentions), claim.language)
+        is_whole = self._counts_all_in(stated)
+        expected = {
+            OMITS_GIVEN: [one for one in operands if one.origin == "given" and mentions.get(one) not in MENTIONS[1:]],
+            "omits one that is stated": [one for one in operands if mentions.get(one) == MENTIONS[0]],
+            f"omits one that is {'counted in' if is_whole else 'named'}": named_alone(operands, stated.amount, topic),
+        }
+        usable = {value.operand: value.used for value in likeliest if value.operand not in self._holders[stated]}
+        bits = {trait: sum(usable.get(one, 0) for one in some) for trait, some in expected.items()}
+        figure, is_held = self.figure(stated), self.is_plainly_stated(stated)
+        return Problem(figure, is_held, likeliest, degrees, groups, frozenset(mentions), bits, claim.language)
 
 
 def _distinct(values: list[Value], *, cells: bool = True) -> list[Value]:
-    """Without those that only repeat an earlier one. Cells are distinct, however equal."""
+    """Without those that only repeat an earlier one. Cells and the user's counts are distinct, however equal."""
     seen: dict[object, Value] = {}
     for value in values:
-        cell = value.operand if cells and value.operand and value.operand.column else None
-        seen.setdefault((value.number, value.unit, value.per, cell), value)
+        one = value.operand
+        is_distinct = cells and one and (one.column or (one.origin == "given" and value.things))
+        seen.setdefault((value.number, value.unit, value.per, one if is_distinct else None), value)
     return list(seen.values())

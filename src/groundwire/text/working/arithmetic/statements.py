@@ -1,6 +1,7 @@
 """Tell a derivation in words that name its operands, so that a model can judge what the result is an amount of."""
 
 import re
+from collections.abc import Collection, Mapping
 
 from groundwire.text.languages import Language
 from groundwire.text.working.amounts import Amount
@@ -16,8 +17,11 @@ _DIGITS = re.compile(r"\d(?:[\d,]*\d)?(?:\.\d+)?")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
 
-def working(derivation: Derivation, figure: Figure, language: Language) -> str:
-    """Its steps, without a closing mark. The result is spelled as the figure is."""
+def working(derivation: Derivation, figure: Figure, ambiguous: Collection[Operand], language: Language) -> str:
+    """Its steps, without a closing mark. The result is spelled as the figure is.
+
+    A cell is always named, and an amount in prose only if it is `ambiguous`.
+    """
     amount, words = figure.amount, language.arithmetic
     number = derivation.number if derivation.value.operation in ("same", "sum") else abs(derivation.number)
     result = like(number, amount, language) + _tail(amount, language)
@@ -31,33 +35,54 @@ def working(derivation: Derivation, figure: Figure, language: Language) -> str:
         result = rounded if is_alone or exact == amount.text else words.steps["rounded"].format(exact, rounded)
     if derivation.value.operation == "period" and not amount.per:
         result = words.steps["per"].format(result, derivation.value.per)
-    return "; ".join(_steps(derivation.value, result, figure, language))
+    shared, names = _labels(derivation.value, ambiguous, language)
+    return f"{shared}: " * bool(shared) + "; ".join(_steps(derivation.value, result, figure, names, language))
 
 
 def as_sentence(text: str) -> str:
     return f"{text[:1].upper()}{text[1:].rstrip('.,;')}."
 
 
-def _steps(value: Value, result: str, figure: Figure | None, language: Language) -> list[str]:
+def _steps(
+    value: Value, result: str, figure: Figure | None, names: Mapping[Operand, str], language: Language
+) -> list[str]:
     words, told, parts = language.arithmetic, [], []
+    is_list = len(value.parts) > _NAMED_ITEMS
     for part in value.parts[:_LISTED_ITEMS]:
         if part.operand:
-            parts.append(_named(part.operand, language, briefly=len(value.parts) > _NAMED_ITEMS))
+            parts.append(_named(part.operand, "" if is_list else names.get(part.operand, ""), language))
         else:
             parts.append(spelled(part.number, part.unit, language))
             parts[-1] = words.steps["per"].format(parts[-1], part.per) if part.operation == "period" else parts[-1]
-            told += _steps(part, parts[-1], None, language) if len(value.parts) <= _NAMED_ITEMS else []
+            told += [] if is_list else _steps(part, parts[-1], None, names, language)
     listed = words.last_joint.join([words.joint.join(parts[:-1]), parts[-1]])
-    if len(value.parts) > _NAMED_ITEMS:
-        label = value.operands()[0].amount.label if value.operands()[0].column else ""
-        listed = f"{', '.join(parts)}, …" if len(value.parts) > _LISTED_ITEMS else listed
-        listed += f" ({label})" if label else ""
-    if value.operation == "same" and (operand := value.parts[0].operand) and operand.column:
-        parts = [f"{operand.name}: {operand.amount.text}"]
+    if len(value.parts) > _LISTED_ITEMS:
+        listed = f"{', '.join(parts)}, …"
     return [
         *told,
         words.steps[_telling(value, figure)].format(*parts, all=listed, count=len(value.parts), result=result),
     ]
+
+
+def _labels(value: Value, needed: Collection[Operand], language: Language) -> tuple[str, dict[Operand, str]]:
+    """What all the cells' names have in common, and the rest of each name that is needed."""
+    used = value.operands()
+    names = {one: _name_parts(one, language) for one in used if one.column or one in needed}
+    cells = [parts for one, parts in names.items() if one.column]
+    shared = [part for part in cells[0] if all(part in parts for parts in cells)] if len(cells) == len(used) else []
+    rests = {one: ", ".join(part for part in parts if part not in shared) for one, parts in names.items()}
+    return ", ".join(shared), rests
+
+
+def _name_parts(operand: Operand, language: Language) -> list[str]:
+    """A cell's owners and its key, without a closing unit that is shown with the amount."""
+    if not operand.column:
+        return [operand.name]
+    name, _, last = operand.name.rpartition(" ")
+    has_unit = name and operand.amount.unit and last.lower() in language.amounts.units and not name.endswith(" per")
+    is_bare_key = has_unit and _DIGITS.fullmatch(operand.amount.text) and name[-1].isalpha()
+    is_period = last.lower() in language.amounts.periods.values()
+    return re.split("[,:] ", name if is_bare_key and not is_period else operand.name)
 
 
 def _telling(value: Value, figure: Figure | None) -> str:
@@ -86,14 +111,14 @@ def trend_of(value: Value) -> str:
     return "rose" if years[0] > years[1] else "fell"
 
 
-def _named(operand: Operand, language: Language, *, briefly: bool) -> str:
+def _named(operand: Operand, name: str, language: Language) -> str:
     amount = operand.amount
     is_bare = operand.column and amount.unit and _DIGITS.fullmatch(amount.text.lstrip("-$€£"))
     text = spelled(float(amount.value), amount.unit, language) if is_bare else amount.text
     # Brackets in a table are not part of the amount's text.
     sign = "-" * (amount.value < 0 and not re.search("[-−(]", text))
     text = sign + _in_its_notation(text, amount, language) + _tail(amount, language)
-    return f"{text} ({operand.name})" if operand.name and not briefly else text
+    return f"{text} ({name})" if name else text
 
 
 def _in_its_notation(text: str, amount: Amount, language: Language) -> str:

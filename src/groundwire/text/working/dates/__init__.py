@@ -144,7 +144,7 @@ class _Solver:
             return None
         fact = corrected(value, likely, self.operands.calendar.phrases)
         if fact and (self._is_in_sources(value) or any(working.fits for working in workings)):
-            return replace(fact, outcome="open", reason="")
+            return replace(fact, outcome="open", reason="", agrees=False)
         return fact
 
     def _is_misquoted(self, value: Moment | Period, working: Working) -> bool:

@@ -1,7 +1,7 @@
 """The ways to arrive at a length of time or an age."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from fractions import Fraction
@@ -47,7 +47,16 @@ def period_workings(claimed: Period, operands: Operands) -> Iterator[Working]:
         for pair in combinations(periods, 2):
             longer, shorter = sorted(pair, key=lambda each: -each.stated.seconds)
             seconds = longer.stated.seconds - shorter.stated.seconds
-            yield _working(claimed, phrases.difference, (longer, shorter), seconds, operands, 0.3)
+            working = _working(claimed, phrases.difference, (longer, shorter), seconds, operands, 0.3)
+            yield replace(working, is_one_of_many=_leaves_its_like(pair, periods))
+
+
+def _leaves_its_like(used: Sequence[Operand[Period]], periods: list[Operand[Period]]) -> bool:
+    if all(each.cost <= SAID for each in used):
+        return False
+    units = {each.stated.unit for each in used}
+    unused = (each for each in periods if not any(same_period(each.stated, one.stated) for one in used))
+    return any(each.stated.unit in units and each.cost < NEARBY for each in unused)
 
 
 def _converts(period: Period, claimed: Period) -> bool:
@@ -232,12 +241,16 @@ def _totals(claimed: Period, periods: list[Operand[Period]], operands: Operands)
     )
     for group in (*groups, *pairs):
         is_alike = len({max(SECONDS[each.stated.unit], SECONDS["hour"]) for each in group}) == 1
-        if 2 <= len(group) <= _MOST_TERMS and (is_alike or (is_asked and len(group) <= 3)):
+        # Unasked, only the steps of one job are added up, and not terms, notices and warranties.
+        is_natural = is_asked or group in groups[:2] or all(each.stated.seconds < DAY for each in group)
+        if 2 <= len(group) <= _MOST_TERMS and is_natural and (is_alike or (is_asked and len(group) <= 3)):
             penalty = 0.6 * (group not in groups) + 0.8 * (not is_asked)
             seconds = sum((each.stated.seconds for each in group), Fraction())
             working = _working(claimed, calendar.phrases.total, tuple(group), seconds, operands, penalty)
             names = (calendar.phrases.plus.join(each.stated.text for each in group),)
-            yield replace(working, names=names, is_sure=working.is_sure and is_asked and group in groups)
+            is_sure = working.is_sure and is_asked and group in groups
+            is_one_of_many = group not in groups and _leaves_its_like(group, periods)
+            yield replace(working, names=names, is_sure=is_sure, is_one_of_many=is_one_of_many)
 
 
 def _products(claimed: Period, periods: list[Operand[Period]], operands: Operands) -> Iterator[Working]:

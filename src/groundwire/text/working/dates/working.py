@@ -28,6 +28,8 @@ class Working:
     """Whether the operands and the operation have just one reading."""
     is_linked: bool = False
     """Whether a period names the moment that it is counted from."""
+    is_one_of_many: bool = False
+    """Whether it picks its operands from others of the same kind, and so may give a value by chance."""
     penalty: float = 0.0
     names: tuple[str, ...] = ()
     """For the template, if not the operands' own texts."""
@@ -65,7 +67,9 @@ def likeliest(workings: Iterable[Working], breadth: int) -> list[Working]:
 
 def confirmed(claimed: Moment | Period, spelling: str, workings: list[Working]) -> WorkedFact | None:
     working = next((each for each in workings if each.fits), None)
-    return _fact("right", claimed, working, working.sentence(spelling)) if working else None
+    if not working:
+        return None
+    return _fact("open" if working.is_one_of_many else "right", claimed, working, working.sentence(spelling))
 
 
 def corrected(claimed: Moment | Period, workings: list[Working], phrases: TimePhrases) -> WorkedFact | None:
@@ -94,6 +98,7 @@ def _fact(
         place=claimed.place,
         statement=as_statement(statement),
         reason=reason and as_statement(reason),
+        agrees=False if outcome == "open" and not working.fits else None,
         units=working.units,
     )
 
