@@ -37,6 +37,7 @@ def premise(answer, sources, question=None, **more):
         ("Bo:\nFine.\nI will go.", ("Bo",)),
         ("4.2.0: Adds a filter.\n4.1.3: Mends sorting. Drops a flag.", ("4.1.3",)),
         ("From: Ana\nTo: Bo\n\nWell?\n\nFrom: Bo <bo@example.com>\nTo: Ana\n\nI will go.", ("From Bo",)),
+        ("To: Ana | From: Bo | Re: fair\nI will go.", ("From Bo",)),
         ("Compact\nHolds 6 kg.\n\nFamily\nHolds 9 kg. Price: $549.", ("Family",)),
         ("Washers\n\nCompact\nHolds 6 kg.\n\nFamily\nHolds 9 kg.\n\nFitting is free.", ("Washers",)),
         ("Basic | $10 | 5 seats\nPro | $20 | 9 seats", ()),

@@ -13,7 +13,7 @@ _TITLE_WORDS = 8
 # Below the six levels of Markdown's headings.
 _BOLD_LEVEL, _SENDER_LEVEL, _TITLE_LEVEL = 7, 8, 9
 _NEARBY = 200
-_SENDER = re.compile(r"(From): +(\w[^<|;—\n]*?)(?: *[<|;—]|,? \w+: |\.?$)")
+_SENDER = re.compile(r"(?:[^|]*\| )*?(From): +(\w[^<|;—\n]*?)(?: *[<|;—]|,? \w+: |\.?$)")
 _MAIL_HEADER = re.compile(r"(?:From|To|Cc|Bcc|Date|Sent|Subject): ")
 _NEXT_LINE = re.compile(r"[ \t]*(?:\r\n?|\n)([^\r\n]*)")
 _DELIMITER = re.compile(r"[|;\t]|, ")
