@@ -60,6 +60,7 @@ def sideways(rows):
 
 
 TABLES = {
+    "a tool's result": lambda rows: f"find_tents returned: {json.dumps(records(rows))}",
     "markdown": lambda rows: [markdown(grid(rows))],
     "transposed": lambda rows: [sideways(rows)],
     "csv": lambda rows: ["\n".join(map(",".join, grid(rows)))],

@@ -6,6 +6,7 @@ from typing import Any
 
 from groundwire.readers.benchmarks.ragtruth import case_fields
 from groundwire.readers.files.json_rows import strict_rows
+from groundwire.text.ranges import Range
 from groundwire.types import Case, Example
 
 FRONTIER_MODELS = ("claude", "gemini", "gpt-4", "grok", "llama-4", "o3", "o4", "r1")
@@ -36,7 +37,9 @@ def is_by_frontier_model(example: Example) -> bool:
 def corrected(example: Example) -> Example:
     """An answer of FaithJudge with the right words in place of its errors, where those are known."""
     notes, wrong = example.case.metadata, example.case.answer
-    answer, done, mended, left = "", 0, [], []
+    answer, done = "", 0
+    mended: list[Range] = []
+    left: list[Range] = []
     for start, end, right in notes["errors"]:
         answer, done = answer + wrong[done:start], end
         words = wrong[start:end] if right is None else right

@@ -44,6 +44,7 @@ def matches(claim: Claim, sources: frozenset[int]) -> Matches:
     allowed = [
         unit
         for unit in sorted(overlap)
+        if not context.units[unit].is_header
         if (source := context.source_of(unit)) in sources or (overlap[unit] >= least and claim.may_use(source))
     ]
     likeliest = heapq.nlargest(_CANDIDATES, allowed, key=lambda unit: overlap[unit] * shortness(claim, unit))

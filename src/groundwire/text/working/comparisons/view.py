@@ -82,16 +82,18 @@ def _figures(context: Context, view: _View, units: Sequence[int], tables: Sequen
     return found
 
 
-def _is_json(context: Context, source: int) -> bool:
-    return context.units[context.units_of[source][0]].excerpt.path is not None
+def _values(context: Context, source: int) -> list[int]:
+    """The units that are JSON's. Those may stand among text, as a tool's result does after its lead-in."""
+    return [unit for unit in context.units_of[source] if context.units[unit].excerpt.path is not None]
 
 
 def _within(context: Context, source: int) -> Iterator[Table]:
     units = context.units_of[source]
     if len(units) > _LARGEST_SOURCE:
         return
-    if _is_json(context, source):
-        yield from grids.record_tables(list(grids.leaves(context, units)), context.language)
+    if values := _values(context, source):
+        yield from grids.record_tables(list(grids.leaves(context, values)), context.language)
+    if not (units := sorted({*units} - {*values})):
         return
     yield from grids.row_tables(context, units)
     if len(units) <= _LARGEST_TEXT:
@@ -108,12 +110,12 @@ def _across(context: Context) -> Iterator[Table]:
     records, texts = {}, []
     for source, units in context.units_of.items():
         title = context.sources[source].title
-        if not _is_json(context, source):
+        if not (values := _values(context, source)):
             opening = context.units[units[0]].wording
             short = opening.rstrip(".:") if len(opening.split()) <= 6 and ": " not in opening else ""
             if name := title or short or passages.opening_name(opening, context.language):
                 texts.append(passages.whole(context, name, units))
-        elif record := grids.record_of(grids.leaves(context, units)):
+        elif record := grids.record_of(grids.leaves(context, values)):
             records[str(source)] = ({"": Cell(title, units[0])} if title else {}) | record
     if alike := grids.of_one_shape(records):
         yield from grids.both_ways(list(alike.values()), "", context.language)
