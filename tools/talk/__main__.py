@@ -32,19 +32,23 @@ def main() -> None:
     written += [row for path in sorted(ROWS.glob("by-kind/*.txt")) for row in read_kinds(path)]
     real, pairs, dialogues = (
         list(real_rows(options.data, rng)),
-        list(pair_rows(rng)),
+        # Each pass draws one side of every edit.
+        list(dict.fromkeys(row for _ in range(3) for row in pair_rows(rng))),
         list(dialogue_rows(options.data, rng)),
     )
     labels = list({row.text: row for row in real if row.tags == {"talk"}}.values())
     real = [row for row in real if row.tags == {"claim"}]
     clauses = [row.text for row in written + pairs + real[:3000] if _is_plain_claim(row)]
-    drawn = ((real, 450), (pairs, 1700), (dialogues, 80), (labels, 80), (list(turned_questions(clauses)), 120))
+    lacking = [row for row in pairs if "absent" in row.tags]
+    pairs = [row for row in pairs if "absent" not in row.tags]
+    questions = list(turned_questions(clauses))
+    drawn = ((real, 450), (pairs, 1700), (lacking, 700), (dialogues, 80), (labels, 80), (questions, 120))
     epochs = [
         [
             *written,
             *(row for rows, count in drawn for row in rng.sample(rows, min(count, len(rows)))),
-            *recombined(written, clauses, 800, rng),
-            *framed_rows(1000, rng),
+            *recombined(written, clauses, 1100, rng),
+            *framed_rows(700, rng),
             *foreign_rows(rng, 100),
         ]
         for _ in range(options.epochs)

@@ -21,7 +21,8 @@ _EDIT = re.compile(r"\{\{(.*?)=>(.*?)\|(\w+)\}\}")
 _MAY_HOLD_TALK = re.compile(
     r"\b(?:I|me|my|passages?|sources?|context|text|documents?|articles?|information|mention\w*|specif\w+|provided|given"
     r"|answer\w*|question|summary|hope|sorry|thanks?|please|unfortunately|sure|note|consult\w*|here|let|details?|unable"
-    r"|worth|check\w*|confirm\w*|you've|you're|good news|stated?|listed)\b|n't (?:say|give|list|show|name)|not say"
+    r"|worth|check\w*|confirm\w*|you've|you're|good news|stated?|listed|nothing|silent|so|ask|idea|gives? no|gave no)\b"
+    r"|(?:n't|\bnot|\bnever) (?:sa[iy]|give|list|show|name|explain|cover|record|report|identif|disc|address|describ)"
     r"|^(?:yes|no|not|since|as you|you (?:can't|can)\W*$)\b|[?!:]$",
     re.IGNORECASE,
 )
@@ -76,8 +77,11 @@ def dialogue_rows(data: Path, rng: random.Random, dialogues: int = 150) -> Itera
 
 
 def pair_rows(rng: random.Random) -> Iterator[Row]:
-    """An edit's kind tells what its words are, and leaves open those around it that may be talk."""
-    for path in sorted(_PAIRS.glob("*.toml")):
+    """An edit's kind tells what its words are, and leaves open those around it that may be talk.
+
+    Every other file is left out, to measure on.
+    """
+    for path in sorted(_PAIRS.glob("*.toml"))[::2]:
         for answer in (one for group in tomllib.loads(path.read_text("utf-8"))["set"] for one in group["answer"]):
             text, edits = _edited(answer["text"], rng)
             for wording, shape in _sentences(text):
