@@ -1,10 +1,16 @@
 """The reader of talk, through the parser. None of these sentences is among its training rows."""
 
+import re
+
 import pytest
 
 from groundwire import Case
+from groundwire.text.claims.matters import matter_wording, matters_in
 from groundwire.text.claims.parser import parse_answer
+from groundwire.text.claims.tagger import TaggedWord
 from groundwire.text.claims.talk import talk_of
+from groundwire.text.claims.wording import Wording
+from groundwire.text.languages.english import ENGLISH
 from groundwire.text.languages.english.questions import short_answer_frame, yes_or_no_statement
 from groundwire.text.sources.context import Context
 
@@ -79,7 +85,10 @@ def test_talk_is_cut_from_a_claim_only_where_they_come_apart(answer, expected):
     [
         ("The documents don't mention a gift shop.", ["a gift shop"]),
         ("It grinds rye, but I can't find who owns the mill.", ["who owns the mill"]),
-        ("The sources don't mention that.", ["Is there a café?"]),
+        ("The sources don't mention that.", ["whether there is a café"]),
+        ("It grinds rye. The sources don't mention that.", []),
+        ("The leaflet gives no reason for that closure.", ["reason for that closure"]),
+        ("The leaflet doesn't explain the closure.", ["an explanation of the closure"]),
         ("I don't know.", []),
         ("The sources do not cover the following:\n- Wheelchair ramps", ["Wheelchair ramps"]),
     ],
@@ -108,6 +117,50 @@ def test_what_the_sources_are_said_to_lack(answer, matters):
 )
 def test_a_short_reply_claims_what_was_asked(question, answer, expected):
     assert claims(answer, question) == expected
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("No [closing date] is shown on [your] ticket.", ["closing date on your ticket"]),
+        ("No [ticket] prices are given for [the tower].", ["ticket prices for the tower"]),
+        ("No [fee] is listed [for dogs].", ["fee for dogs"]),
+        ("It doesn't list members-[only tours].", ["members-only tours"]),
+        ("[Who it was sold to] isn't stated.", ["Who it was sold to"]),
+        ("It gives neither [the age] nor [the height], or [the cost].", ["the age", "the height", "the cost"]),
+    ],
+)
+def test_a_matter_is_whole_words_and_phrases_however_it_is_tagged(marked, expected):
+    text, words = re.sub(r"[][]", "", marked), []
+    for word in re.finditer(r"\w+", marked):
+        opened, closed = (marked.count(sign, 0, word.start()) for sign in "[]")
+        start = word.start() - opened - closed
+        words.append(TaggedWord(start, start + len(word[0]), "absent" if opened > closed else "refusal", "claim", 0))
+    sentence = Wording.of(text, 0, len(text))
+    assert [matter_wording(sentence, one, ENGLISH).text for one in matters_in(text, words, ENGLISH)] == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "stands_alone"),
+    [
+        ("Edda: Mend the wheel", True),
+        ("The miller mended the wheel.", True),
+        ("Orde sells oat flour.", True),
+        ("Close the sluice at dusk.", True),
+        ("You get a stamped card.", True),
+        ("A form signed by a parent.", False),
+        ("The two oak gears in the loft.", False),
+        ("About 40 sacks, if the river isn't low.", False),
+        ("Edda: 40", False),
+    ],
+)
+def test_only_an_opening_phrase_gets_the_question(answer, stands_alone):
+    assert claims(answer, "What came up?") == [answer if stands_alone else f"What came up? {answer}"]
+
+
+def test_any_piece_of_a_statement_marks_the_whole_reply():
+    (claim,) = last("No.", "Can I park a van for 2.5 hours?").claims
+    assert {claim.wording.place(at, at + 1) for at in range(len(claim.text))} == {(0, 2)}
 
 
 def test_each_word_of_a_statement_points_at_the_reply():

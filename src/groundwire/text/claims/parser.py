@@ -9,8 +9,9 @@ from typing import Self
 from groundwire.limits import current_limits, too_large
 from groundwire.text.claims.citations import citations
 from groundwire.text.claims.claim import Claim, Discourse, ParsedSentence
+from groundwire.text.claims.matters import matter_wording
 from groundwire.text.claims.question import question_of, turn_of
-from groundwire.text.claims.replies import adds_to, answered, short_answer_claim, yes_or_no_claim
+from groundwire.text.claims.replies import adds_to, answered, asked_matter, short_answer_claim, yes_or_no_claim
 from groundwire.text.claims.tagger import Shape
 from groundwire.text.claims.talk import Parts, parts_of
 from groundwire.text.claims.wording import Wording
@@ -165,13 +166,13 @@ class AnswerParser:
 
     def _absences(self, wording: Wording, parts: Parts, segment: Segment) -> list[Claim]:
         claims = []
-        for first, *others in parts.absences:
-            matter = wording[slice(*first)]
-            for piece in others:
-                matter += Wording.added(" ") + wording[slice(*piece)]
-            if not self._terms(matter.text):
-                is_alone = len(parts.absences) == 1 and not parts.claim
-                matter = Wording.added((self._own_question or self._question) if is_alone else "")
+        for pieces in parts.absences:
+            matter = matter_wording(wording, pieces, self._language)
+            if not self._terms(wording.text[pieces[0][0] : pieces[-1][1]]):
+                # Later in an answer, "that" is more often what was just said than what was asked.
+                is_reply = len(parts.absences) == 1 and not parts.claim and (self._own_question or not self._previous)
+                question = (self._own_question or self._question) if is_reply else ""
+                matter = matter.reworded(asked_matter(question, self._language, is_users=not self._own_question))
             if matter.text:
                 claims += [replace(claim, absent=True) for claim in self._pieces(matter, segment, self._asked)]
         return claims

@@ -6,9 +6,9 @@ In doubt a word is part of a claim, and talk is cut from a claim only where the 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 from statistics import fmean
 
+from groundwire.text.claims.matters import Matter, matters_in
 from groundwire.text.claims.tagger import Shape, Tag, TaggedWord, tagged
 from groundwire.text.languages import DEFAULT_LANGUAGE, Language, Talk
 from groundwire.text.languages.identification import identify
@@ -38,8 +38,8 @@ class Parts:
     """The words that say yes or no."""
     affirms: bool = False
     refuses: bool = False
-    absences: tuple[tuple[Range, ...], ...] = ()
-    """Each matter that the sources are said to lack, in one or more pieces."""
+    absences: tuple[Matter, ...] = ()
+    """Each matter that the sources are said to lack."""
     is_doubtful: bool = False
     """It is a claim out of caution alone."""
 
@@ -100,7 +100,9 @@ class _Sentence:
             (answer[0].start, answer[-1].end) if answer else None,
             affirms=_has(answer, "yes"),
             refuses=_has(rest, "refusal"),
-            absences=(*self._absences(words[:first]), *self._absences(words[last:])),
+            absences=tuple(
+                one for side in (words[:first], words[last:]) for one in matters_in(self._text, side, self._language)
+            ),
             is_doubtful=self._is_doubtful,
         )
 
@@ -116,25 +118,11 @@ class _Sentence:
         return any(Literals(self._question).missing_from(self._text))
 
     def _cautious(self, word: TaggedWord) -> TaggedWord:
-        # Any word of a heading may have a capital.
-        telling = ("number", "name") if self._shape in ("prose", "item") else ("number",)
+        # Any word of a heading may have a capital, and to name what is lacking asserts nothing of it.
+        telling = ("number", "name") if self._shape in ("prose", "item") and word.tag != "absent" else ("number",)
         is_new = any(term.kind in telling and not term.found_in(self._asked) for term in self._terms_in([word]))
         is_doubted = word.asserts >= (_SLIGHT_DOUBT if is_new else self._doubt)
         return replace(word, tag=word.assertion) if is_doubted or word.tag == "subject" else word
-
-    def _absences(self, words: Sequence[TaggedWord]) -> list[tuple[Range, ...]]:
-        matters: list[tuple[Range, ...]] = []
-        gap: list[TaggedWord] = []
-        for is_absent, group in groupby(words, lambda word: word.tag == "absent"):
-            run = list(group)
-            if not is_absent:
-                gap = run
-            elif matters and len(gap) <= 3 and not self._terms_in(gap[-1:]):
-                # "No price is listed for the suite" lacks one matter: the price for the suite.
-                matters[-1] += ((gap[-1].start, run[-1].end),)
-            else:
-                matters.append(((run[0].start, run[-1].end),))
-        return matters
 
     def _opening(self, first: int) -> int:
         """The word at which the claim starts, given the first that is surely part of it."""
@@ -142,7 +130,11 @@ class _Sentence:
             before = self._words[:at]
             is_linked = self._is_link(at - 1) and at > 1
             is_clean = is_linked or _PAUSE.search(self._gap(at)) or (at == first and self._runs_on(before))
-            if is_clean and self._can_go(before, is_label=bool(_LABEL_END.search(self._gap(at)))):
+            if (
+                is_clean
+                and not self._is_mid_word(at)
+                and self._can_go(before, is_label=bool(_LABEL_END.search(self._gap(at))))
+            ):
                 return at + self._hangs_on(at)
         return 0
 
@@ -152,7 +144,7 @@ class _Sentence:
                 self._is_link(at) and _has(self._words[at + 2 :], "refusal") and _has(self._words[at:], "absent")
             )
             is_apart = _PAUSE.search(self._gap(at)) and not _GLOSS.match(self._text, self._words[at].start - 1)
-            if (is_linked or is_apart) and self._can_go(self._words[at:]):
+            if (is_linked or is_apart) and not self._is_mid_word(at) and self._can_go(self._words[at:]):
                 return at
         return len(self._words)
 
@@ -178,6 +170,9 @@ class _Sentence:
         if any(term.kind == "number" and not term.found_in(self._asked) for term in terms):
             return False
         return not any(self._context.sources_holding(term) for term in terms if is_label or term.kind == "name")
+
+    def _is_mid_word(self, at: int) -> bool:
+        return self._gap(at) in ("", "-", "–", "'", "/", ".", "_")
 
     def _is_link(self, at: int) -> bool:
         return self._text[self._words[at].start : self._words[at].end].lower() in self._language.clause_links

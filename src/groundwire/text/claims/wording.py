@@ -25,6 +25,12 @@ _QUOTED_LINE = re.compile(r"(?<=\n)[^\S\n]*>")
 ADDED = -1
 
 
+class _Stretch(int):
+    """The offset of a character that stands for all of the answer from there to `end`."""
+
+    end: int
+
+
 @dataclass(frozen=True)
 class Wording:
     text: str
@@ -99,4 +105,12 @@ class Wording:
     def place(self, start: int, end: int) -> Range | None:
         """Where these characters stand in the answer, unless all were added."""
         own = [offset for offset in self.offsets[start:end] if offset != ADDED]
-        return (own[0], own[-1] + 1) if own else None
+        return (int(own[0]), own[-1].end if isinstance(own[-1], _Stretch) else own[-1] + 1) if own else None
+
+    def reworded(self, text: str) -> "Wording":
+        """Other words for these. To mark any of them is to mark all of these."""
+        if (place := self.place(0, len(self.text))) is None:
+            return Wording.added(text)
+        offset = _Stretch(place[0])
+        offset.end = place[1]
+        return Wording(text, (offset,) * len(text))

@@ -35,6 +35,8 @@ class Phrases:
     user_says: str
     is_stated: str
     """The opposite of saying that the sources lack the matter in {}."""
+    whether: str = "{}"
+    """Makes a matter of the statement in {}."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -110,6 +112,8 @@ class Language:
 
     talk_model: Path | None
     """The folder of the model that tells talk from claims. With none, every sentence is a claim."""
+    lacking_aspect: Callable[[str, str], tuple[int, str] | None] = lambda *_: None
+    """Of the text before a matter, and the matter: where it says what is lacking about that, and words for it."""
     qualifier_opening: Pattern[str]
     """The opening of a phrase that only limits the yes or no before it."""
     clause_links: frozenset[str]

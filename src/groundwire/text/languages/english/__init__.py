@@ -27,6 +27,7 @@ ENGLISH = Language(
         no_sources="There are no sources.",
         user_says='The user says: "{}"',
         is_stated="The text gives information on {}.",
+        whether="whether {}",
     ),
     calendar=CALENDAR,
     values=VALUE_WORDS,
@@ -63,6 +64,7 @@ ENGLISH = Language(
     yes_or_no_statement=questions.yes_or_no_statement,
     short_answer_frame=questions.short_answer_frame,
     talk_model=Path(__file__).parent / "talk",
+    lacking_aspect=references.lacking_aspect,
     qualifier_opening=references.QUALIFIER_OPENING,
     clause_links=references.CLAUSE_LINKS,
 )
