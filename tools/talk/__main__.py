@@ -42,7 +42,7 @@ def main() -> None:
     lacking = [row for row in pairs if "absent" in row.tags]
     pairs = [row for row in pairs if "absent" not in row.tags]
     questions = list(turned_questions(clauses))
-    drawn = ((real, 450), (pairs, 1700), (lacking, 700), (dialogues, 80), (labels, 80), (questions, 120))
+    drawn = ((real, 450), (pairs, 2200), (lacking, 500), (dialogues, 80), (labels, 80), (questions, 120))
     epochs = [
         [
             *written,

@@ -21,8 +21,9 @@ _EDIT = re.compile(r"\{\{(.*?)=>(.*?)\|(\w+)\}\}")
 _MAY_HOLD_TALK = re.compile(
     r"\b(?:I|me|my|passages?|sources?|context|text|documents?|articles?|information|mention\w*|specif\w+|provided|given"
     r"|answer\w*|question|summary|hope|sorry|thanks?|please|unfortunately|sure|note|consult\w*|here|let|details?|unable"
-    r"|worth|check\w*|confirm\w*|you've|you're|good news|stated?|listed|nothing|silent|so|ask|idea|gives? no|gave no)\b"
+    r"|worth|check\w*|confirm\w*|you've|you're|good news|stated?|listed|nothing|silent|ask|idea|gives? no|gave no)\b"
     r"|(?:n't|\bnot|\bnever) (?:sa[iy]|give|list|show|name|explain|cover|record|report|identif|disc|address|describ)"
+    r"|\bso (?!th|yours?\b|far|it\b|you(?:'re| can| have| get| \w+ed)\b)"
     r"|^(?:yes|no|not|since|as you|you (?:can't|can)\W*$)\b|[?!:]$",
     re.IGNORECASE,
 )

@@ -97,14 +97,20 @@ def recombined(rows: Sequence[Row], claims: Sequence[str], count: int, rng: rand
     matters = [text for row in prose for text, tags in row.parts if tags == ("absent",)]
     lacking = [row for row in prose if any(tags == ("absent",) for _, tags in row.parts)]
     mixed = [row for row in prose if any(_is_clause(row, at) for at in range(len(row.parts)))]
-    advised = [row for row in prose if [tags for _, tags in row.parts] == [("claim",), ("talk",)]]
-    advised = [row for row in advised if row.parts[1][0].startswith(", so ")]
+    # What follows "so" is advice or a claim by its own words, whatever comes before it.
+    sequels = [
+        (text[text.index(", so ") :], tags)
+        for row in prose
+        if row.tags <= {"claim", "talk"} and row.parts[0][1] == ("claim",) and len(row.parts) == 2
+        for text, tags in row.parts
+        if ", so " in text
+    ]
     for _ in range(count):
         claim = Row(((rng.choice(claims).rstrip("."), ("claim",)), (".", ())))
-        kind = rng.choice([0, 1, 1, 1, 1, *range(2, 10)])
+        kind = rng.choice([0, 0, 1, 1, 1, *range(2, 10)])
         if kind == 0:
-            row = rng.choice(advised)
-            yield replace(row, parts=(claim.parts[0], *row.parts[1:]))
+            text, tags = rng.choice(sequels)
+            yield Row((claim.parts[0], (text.rstrip(".!") + ".", tags)))
         elif kind == 1:
             row = rng.choice(lacking)
             parts = [

@@ -33,7 +33,8 @@ def asked_matter(question: str, language: Language, *, is_users: bool) -> str:
         return ""
     statement = _statement(asking[0], language, affirms=True, is_users=is_users)
     matter = statement or asking[0]
-    if language.analyzer.is_function_word(matter.split()[0]):
+    # A name keeps its capital, which it has inside the question too.
+    if f" {matter.split()[0]}" not in asking[0]:
         matter = matter[0].lower() + matter[1:]
     return (language.phrases.whether if statement else "{}").format(matter[:-1])
 
