@@ -80,6 +80,9 @@ class _Sentence:
         self._is_doubtful = all(word.tag != "claim" for word in read)
         self._doubt = _DOUBT_IN_A_REFUSAL if _has(read, "refusal") else _DOUBT
         words = [self._cautious(word) for word in read]
+        # With nothing denied, "the date is unchanged" is too like "the date is unstated" to risk.
+        if words[-1].tag == "refusal" and _has(words, "absent") and not self._language.negation.search(text):
+            words = [replace(word, tag="claim") if word.tag == "refusal" else word for word in words]
         if not _has(words, "refusal"):
             words = [replace(word, tag="claim") if word.tag == "absent" else word for word in words]
         self._words = words
