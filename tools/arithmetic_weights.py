@@ -64,13 +64,14 @@ _PRIOR = {
     "like: other things; omits one that is counted in; per: another; product: by a measure; product: by no "
     "whole count; product: far apart; quotient: by its like; quotient: by no whole count; share: unlike; "
     "small over large; spent; sum: unlike; unit: bare figure; unit: other things",
-    0.1: "before_part; group: percentages; inexact: plain; large over small; like: across a table; mean: no cue; "
+    0.1: "same: omits one that is stated; same: omits the user's; "
+    "before_part; group: percentages; inexact: plain; large over small; like: across a table; mean: no cue; "
     "one; part: across a table; product: across a table; product: in one column; quotient: across a table; "
     "quotient: in one column; ratio of percentages; same: of one that is stated; whole",
 }
 _PULL = 2.0
 _ROUNDS = 2
-_GENERATED = 5
+_GENERATED = 8
 """Problems of each template."""
 _SAMPLED = 80
 _CHANCE = 0.05

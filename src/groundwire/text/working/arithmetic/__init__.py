@@ -80,7 +80,8 @@ def _of_figure(own: Operand, sheet: Sheet, claim: Claim) -> WorkedFact | None:
     figure, outcome, is_held = sheet.figure(own), sheet.outcome(own), bool(sheet.holders(own))
     if found := outcome.found:
         is_called_for = figure.is_called_a_result or any(one.origin == "given" for one in found.value.operands())
-        if sheet.is_plainly_stated(own) and not is_called_for:
+        is_rescaled = is_held and not sheet.is_as_written(own) and found.value.operation != "same"
+        if (sheet.is_plainly_stated(own) or is_rescaled) and not is_called_for:
             return None
         is_doubtful = _is_against_time(found, figure) or sheet.is_misbound(found.value, own)
         if outcome.is_sure:

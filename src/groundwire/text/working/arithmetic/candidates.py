@@ -75,9 +75,11 @@ class Fit:
 
     def _shape(self, result: Value) -> Traits:
         earlier = [part.operation for part in result.parts[:2] if part.parts]
+        omissions = self.omissions(result)
+        omissions += tuple(f"same: {trait}" for trait in omissions[:1] if result.operation == "same")
         lines = ["lines of a bill"] * (result.operation == "sum" and earlier == ["product", "product"])
         return (
-            *self.omissions(result),
+            *omissions,
             *lines,
             *(f"from a {one}" for one in earlier),
             *(f"{one}, then {result.operation}" for one in earlier),

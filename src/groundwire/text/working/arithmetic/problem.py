@@ -73,11 +73,15 @@ class Problem:
         for value in self.values:
             yield from restatements(value, self.figure.amount, is_stated=value.operand in self.stated)
         counts = [value for value in self._operands(0) if _is_a_given_count(value)]
+        prices = [one.operand.keys for one in self._like if one.operand and one.operand.origin == "source"]
+        priced = [count for count in counts if any(not count.things.isdisjoint(keys) for keys in prices)]
         for first, second in heapq.nlargest(_PAIRS[0], combinations(self._operands(0), 2), key=self._promise):
             for result in steps(first, second, ratios=ratios):
                 yield result
                 for count in counts if result.operation == "product" and result.parts[1] in counts else ():
-                    yield from by_a_second_count(result, count)
+                    # Counts that each have a price of their own are two lines of a bill.
+                    if not (count in priced and result.parts[1] in priced):
+                        yield from by_a_second_count(result, count)
         for value in self._operands(0):
             yield from self._alone(value)
         for total in (total for total in self.totals if ratios and "group: a column" in total.traits):
@@ -143,7 +147,8 @@ def _are_parallel(first: Value, second: Value) -> bool:
     if first.operation == "sum":
         return "group" in first.traits and "group" in second.traits
     is_scaling = {first.operation, second.operation} <= {"product", "period", "part", "quotient"}
-    return is_scaling and first.unit == second.unit and first.parts[0] is not second.parts[0]
+    are_short = all(part.operand for line in (first, second) for part in line.parts)
+    return is_scaling and are_short and first.unit == second.unit and first.parts[0] is not second.parts[0]
 
 
 def _carried(results: list[Value], depth: int, fit: Fit) -> list[Value]:
@@ -154,11 +159,13 @@ def _carried(results: list[Value], depth: int, fit: Fit) -> list[Value]:
     usable = (result for result in usable if result.operation != "quotient" or result.unit or result.number > 2)
     kinds: Counter[tuple[str, str, bool]] = Counter()
     carried = []
+    distinct = {(one.number, one.unit, one.used): one for one in sorted(usable, key=lambda one: one.weight)}
     for result in heapq.nlargest(
-        200, usable, key=lambda one: one.weight * weight_of((f"from a {one.operation}", *fit.omissions(one)))
+        200, distinct.values(), key=lambda one: one.weight * weight_of((f"from a {one.operation}", *fit.omissions(one)))
     ):
-        kind = (result.operation, result.unit, "group" in result.traits)
+        is_long = "group" in result.traits or "product: by a second count" in result.traits
+        kind = (result.operation, result.unit, is_long)
         kinds[kind] += 1
-        if kinds[kind] <= (_CARRIED_LINES if result.operation == "product" else _CARRIED_OF_A_KIND):
+        if kinds[kind] <= (_CARRIED_LINES if result.operation == "product" and not is_long else _CARRIED_OF_A_KIND):
             carried.append(result)
     return carried[: _CARRIED[depth]]

@@ -10,6 +10,7 @@ from groundwire.text.languages import Language
 from groundwire.text.vectors import cosines
 from groundwire.text.working.amounts import Amount
 from groundwire.text.working.arithmetic.operands import Operand, keys_in
+from groundwire.text.working.arithmetic.weights import damped
 
 Degrees = dict[str, float]
 MENTIONS = ("in this sentence", "in the last sentence", "in an earlier sentence")
@@ -73,7 +74,7 @@ def degrees_of(
             if operand.column:
                 degrees["another row is named"] = min(1.0, best[operand.column] - naming[operand])
                 degrees["another column is named"] = min(1.0, best[operand.row] - naming[operand])
-        found[operand] = degrees
+        found[operand] = damped(degrees)
     return found
 
 
