@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from random import Random
 
 import torch
@@ -22,9 +23,11 @@ from tools.presets.network import Network
 from tools.presets.samples import Sample, SampleEncoder
 from tools.presets.training import Checkpoint, train
 
+_UNLEARNABLE = Path(__file__).with_name("unlearnable.txt")
 _READ_AT_ONCE = 256
-_HARD_ERROR = 0.3
-_EASY_SHARE = 0.06
+# A model that was tuned on hard pairs is unsure of all, so only a large error marks a hard one.
+_HARD_ERROR = 0.6
+_EASY_SHARE = 0.04
 _LATER_RATE = 0.7
 
 
@@ -81,10 +84,11 @@ PRESETS = {"default": _DEFAULT, "fast": _FAST, "accurate": _ACCURATE, "multiling
 def samples_of(
     preset: Preset, recipe: Recipe, examples: Iterable[Example], is_wanted: Callable[[Claim], bool] = lambda _: True
 ) -> list[Sample]:
-    """A pair that comes twice is learnt once."""
+    """A pair that comes twice is learnt once, and one whose label does not follow from it is left out."""
     encoder = SampleEncoder(preset.model, recipe)
     samples = (sample for example in examples for sample in encoder.of_example(example, is_wanted))
-    return list({sample.pair: sample for sample in samples}.values())
+    unlearnable = set(_UNLEARNABLE.read_text(encoding="ascii").split())
+    return list({sample.pair: sample for sample in samples if sample.fingerprint not in unlearnable}.values())
 
 
 def still_hard(samples: Sequence[Sample], reader: PairReader) -> list[Sample]:
@@ -104,7 +108,7 @@ def _hard(samples: Sequence[Sample], reader: PairReader) -> list[Sample]:
         part = samples[start : start + _READ_AT_ONCE]
         for sample, reading in zip(part, reader.read([sample.pair for sample in part]), strict=True):
             error = abs(1 - reading.probabilities[0] - sample.label)
-            if stable_share(repr(sample.pair)) < max(_EASY_SHARE, error / _HARD_ERROR):
+            if stable_share(repr(sample.pair)) < max(_EASY_SHARE, (error / _HARD_ERROR) ** 3):
                 kept.append(sample)
     return kept
 

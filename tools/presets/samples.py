@@ -1,5 +1,6 @@
 """Turn labelled rows into training samples: a tokenised pair for each claim, with its labels."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -31,6 +32,11 @@ class Sample:
     label: float
     family: tuple[str, int] | None = None
     """A right sentence shares it with its wrong twins: the answer's id, and the sentence's number."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Of its claim and label, which outlast a change in how evidence is worded."""
+        return hashlib.sha256(f"{self.pair.hypothesis} {self.label >= 0.5}".encode()).hexdigest()[:10]
 
 
 class SampleEncoder:
