@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 from groundwire import InputError
 from groundwire.checker import saving
 from groundwire.models.encoders.engine.backend import OnnxBackend
-from groundwire.models.encoders.entailment import EntailmentModel
+from groundwire.models.encoders.entailment import EntailmentModel, Reading
 from groundwire.models.encoders.transformers_backend import TransformersBackend
 from groundwire.models.hub import AdaptedModel, ModelRef
 from groundwire.models.pool import Runtime
@@ -23,7 +23,9 @@ from groundwire.training.synthetic.written import marked_example, written_rows
 from tools.presets import presets, training
 from tools.presets.__main__ import tuned_model, with_heads
 from tools.presets.network import Network
+from tools.presets.pairs import written_answers
 from tools.presets.presets import Preset, tuned_adapter
+from tools.presets.public_sets import corrected
 from tools.presets.records import varied_record_rows
 from tools.presets.samples import IGNORED, SampleEncoder
 
@@ -218,3 +220,59 @@ def test_synthetic_weeks_are_labelled_by_their_days():
             holds += [row.case.context[0]["open"].get(day) == stated for day in days[named[0] : named[-1] + 1]]
         assert row.hallucinated != all(holds), row
     assert 30 < sum(row.hallucinated for row in weeks) < 70
+
+
+def written(tmp_path, count):
+    """Each answer has a right sentence, and a second one with two wrong twins."""
+    answer = "The mill is old. Its wheel turns {{{{{0}=>{1}|number}}}} times a {{{{day=>week|entity}}}}."
+    sets = (
+        f"[[set]]\ncontext = 'The old mill. The wheel turns {n} times daily.{' It is by the river.' * (n % 7)}'\n"
+        f"[[set.answer]]\ntext = '{answer.format(n, n + 100)}'\n"
+        for n in range(10, 10 + count)
+    )
+    (tmp_path / "mills.toml").write_text("".join(sets))
+    return [row for one in written_answers(tmp_path) for row in (one.faithful, *one.twins)]
+
+
+def test_a_sentence_is_learnt_in_one_batch_with_its_twins(model, tmp_path):
+    samples = list({sample.pair: sample for sample in samples_of(model, *written(tmp_path, 40))}.values())
+    _, steps = training._in_steps(samples)
+    batches = [batch for step in steps for batch in step]
+    assert sorted(sample.pair for batch in batches for sample in batch) == sorted(sample.pair for sample in samples)
+    met = [(wrong, right) for batch in batches for wrong in batch for right in batch if training._is_twin(wrong, right)]
+    # Only the end of a batch parts them.
+    assert 80 - 2 * len(batches) <= len(met) <= 80
+    assert len(met) > 40
+    assert all("wheel" in right.pair.hypothesis and wrong.pair.premise == right.pair.premise for wrong, right in met)
+
+
+def test_a_hard_twin_brings_its_original_along_and_easy_pairs_go(model, tmp_path):
+    class SeesNumbersOnly:
+        def read(self, pairs):
+            doubts = (9 if re.search(r"\d{3}", pair.hypothesis) else -9 for pair in pairs)
+            return [Reading(np.float32([0, doubt, -9]), *[np.empty(0)] * 3) for doubt in doubts]
+
+    samples = samples_of(model, *written(tmp_path, 40))
+    kept = {sample.pair.hypothesis for sample in presets.still_hard(samples, SeesNumbersOnly())}
+    assert {f"Its wheel turns {n} times a {when}." for n in range(10, 50) for when in ("day", "week")} <= kept
+    assert sum(bool(re.search(r"\d{3}", text)) for text in kept) < 8
+
+
+def test_a_corrected_answer_teaches_its_mended_sentences_beside_the_wrong_ones(model):
+    wrong = mill("The mill is {new}. It stands. The wheel turns nine times{ and sings}. {It was built by elves.}")
+    errors = [(*span, right) for span, right in zip(wrong.spans, ["quite old", "", None], strict=True)]
+    case = wrong.case.model_copy(update={"metadata": {"original": "mill", "errors": errors}})
+    wrong = wrong.model_copy(update={"case": case, "weight": 0})
+    right = corrected(wrong).model_copy(update={"weight": 0})
+    assert right.case.answer == "The mill is quite old. It stands. The wheel turns nine times. It was built by elves."
+    before, after = samples_of(model, wrong), samples_of(model, right)
+    assert [sample.label for sample in (*before, *after)] == [1, 1, 1, 0, 0, 1]
+    assert [sample.family for sample in before] == [sample.family for sample in after]
+
+
+def test_frozen_layers_on_the_engine_give_nearly_the_networks_own_results(model):
+    samples = samples_of(model, mill("The mill is new."), mill("Its big wheel turns often, and it is very old."))
+    with torch.no_grad():
+        own = training.forward(network := Network(model, (0, 1, 2), frozen_layers=1, rank=4), samples).logits
+        rough = training.forward(network.with_frozen_layers_in_int8(), samples).logits
+    assert 0 < (rough - own).norm() / own.norm() < 0.05
