@@ -84,19 +84,6 @@ class SampleEncoder:
         return Sample(premise.pair, np.array(encoding.ids, np.int64), token_labels, label)
 
 
-def off_topic(sample: Sample, other: Sample) -> Sample:
-    """The sample's claim against the other's evidence, which supports none of it."""
-    own, theirs = (int((one.ids == one.ids[-1]).argmax()) + 1 for one in (sample, other))
-    labels = np.where(sample.token_labels[own:] == IGNORED, IGNORED, 1)
-    return Sample(
-        Pair(other.pair.premise, sample.pair.hypothesis),
-        np.concatenate([other.ids[:theirs], sample.ids[own:]]),
-        np.concatenate([other.token_labels[:theirs], labels], dtype=np.float32),
-        1.0,
-        sample.family,
-    )
-
-
 def _own_place(claim: Claim) -> list[Range]:
     """A piece of a very long sentence is not blamed for another piece's error."""
     return [claim.place if claim.absent else claim.wording.place(0, len(claim.text)) or claim.place]

@@ -26,7 +26,6 @@ from groundwire.training.heads.multilingual import heads_of
 from groundwire.types import Example
 from tools.presets.multilingual import rows, talk
 from tools.presets.presets import PRESETS, samples_of, tuned_with_progress
-from tools.presets.samples import Sample, off_topic
 from tools.presets.training import Checkpoint
 
 EMBEDDER = ModelRef(
@@ -34,7 +33,6 @@ EMBEDDER = ModelRef(
 )
 _LAYERS = probed_layers(len(PRESETS["multilingual"].kept_layers), tuned=True)
 _STATEMENTS = 900
-_OFF_TOPIC, _APART = 260, 30
 
 
 def statements() -> list[talk.Row]:
@@ -61,21 +59,11 @@ def head_rows(data: Path) -> list[Example]:
 def tuned_model(data: Path, work: Path, sorter: ClaimSorter, runtime: Runtime) -> ModelRef:
     """What it learns in English carries over, and there are far more rows in English."""
     preset = PRESETS["multilingual"]
-    foreign = samples_of(preset, sorter.recipe, rows.foreign_tuning_rows(), sorter.is_for_heads)
     samples = [
-        *foreign,
-        *off_topic_samples(foreign),
+        *samples_of(preset, sorter.recipe, rows.foreign_tuning_rows(), sorter.is_for_heads),
         *samples_of(preset, latest_recipe(), rows.english_tuning_rows(data), lambda claim: not claim.absent),
     ]
     return tuned_with_progress(preset, samples, Checkpoint(work / "tuning.pt"), runtime)
-
-
-def off_topic_samples(samples: Sequence[Sample]) -> list[Sample]:
-    """Every written claim has evidence on its matter, so without these the model passes what no source touches."""
-    right = [sample for sample in samples if sample.label == 0]
-    # In the order of the files, these are a few sets apart, and mostly in one language.
-    apart = sorted(zip(right, right[_APART:], strict=False), key=lambda two: len(two[0].pair.hypothesis.encode()))
-    return [off_topic(*two) for two in apart[: 2 * _OFF_TOPIC : 2]]
 
 
 def features_of(
