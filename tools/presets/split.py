@@ -62,6 +62,7 @@ def head_rows(data: Path) -> list[Example]:
     summedits = (row for row in _summedits(data) if not _may_tune_on(row))
     halueval = [row for row in older_sets.read_halueval(data / "halueval") if not _may_tune_on(row)]
     written = list(pairs.written_answers(pairs.FOLDER / "for-heads"))
+    twins = [twin for answer in written for twin in answer.twins]
     # Few, and easily lost among courtesies, but an invented action is among the costliest errors.
     actions = pairs.written_answers(pairs.FOLDER / "actions")
     others = [
@@ -75,7 +76,8 @@ def head_rows(data: Path) -> list[Example]:
         *(row for row in ragtruth if row.split == "test" and row.group in reported),
         *frontier_rows(data, reported),
         *_weighted((answer.faithful for answer in written), 2.0),
-        *_weighted((twin for answer in written for twin in answer.twins), 1.0),
+        # At half the weight of the true ones, under six in ten false absences are caught.
+        *(twin.model_copy(update={"weight": 1.0 + (twin.case.metadata["kind"] == "absence")}) for twin in twins),
         *_weighted((row for answer in actions for row in (answer.faithful, *answer.twins)), 6.0),
         *_weighted(others, 0.5),
         *sample(older_sets.read_begin(data / "begin", "dev"), 200),
