@@ -138,3 +138,11 @@ def test_a_recipe_that_never_was_is_refused(old, recipe):
     file.write_text(json.dumps(json.loads(file.read_text()) | {"recipe": recipe}))
     with pytest.raises(SetupError, match="damaged"):
         Checker.load(old)
+
+
+@pytest.mark.parametrize(("answer", "is_borrowed"), [("The deposit is 900 euros.", True), ("It is 900 euros.", False)])
+def test_a_figure_from_a_sentence_on_another_matter_counts_as_a_neighbours(answer, is_borrowed):
+    case = Case(answer, "Tenants pay a deposit of 300 euros. Rent comes to 900 euros.")
+    (sentence,) = parse_answer(case, Context(case.context))
+    (read,) = read_claims(sentence.claims, RECIPES[2], PlaceReader())
+    assert RECIPES[2].features(read).signals["rival_numbers"] == is_borrowed

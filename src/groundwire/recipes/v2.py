@@ -58,11 +58,22 @@ def _distances(read: ReadClaim) -> dict[Term, float]:
 
 def _borrowed(read: ReadClaim) -> list[Term]:
     """The claim's terms that only a neighbour's fact holds."""
-    context, rivals = read.claim.context, read.selection.rivals
+    context, rivals = read.claim.context, read.selection.rivals or _on_other_matters(read)
     theirs = frozenset().union(*map(context.keys, rivals))
     own = frozenset().union(*(context.keys(unit) for unit in read.selection.units if unit not in rivals))
     own |= read.claim.language.analyzer.keys_in(" ".join(read.selection.notes))
     return [term for term in read.claim.own_terms if term.found_in(theirs) and not term.found_in(own)]
+
+
+def _on_other_matters(read: ReadClaim) -> frozenset[int]:
+    """The units that share only figures with the claim, if one that shares its words has a figure of its own."""
+    context, units, claimed = read.claim.context, read.selection.units, keys_of(read.claim.terms)
+    # The word after a figure is its unit, which goes wherever the figure does.
+    after = {term.end + gap for term in read.claim.terms if term.kind == "number" for gap in (0, 1)}
+    words = keys_of(term for term in read.claim.terms if term.kind != "number" and term.start not in after)
+    on_its_matter = {unit for unit in units if words & (context.keys(unit) | context.owner_keys(unit))}
+    has_figure = any(key[0] in "#@" for unit in on_its_matter for key in context.keys(unit) - claimed)
+    return frozenset(units) - on_its_matter if has_figure else frozenset()
 
 
 RECIPE = replace(
