@@ -38,7 +38,9 @@ def test_an_ensemble_is_fitted_compared_with_the_default_and_saved(calibrate, fa
     right = [(checker.check(row["answer"], row["context"]).verdict == "hallucinated") == row["label"] for row in rows]
     assert (held_out["default"]["accuracy"], "chance" in said) == (np.mean(right), False)
     fitted = Checker.load(tmp_path / "out")
-    verdicts = [fitted.check(f"The lift costs {price}.", "Entry to the lift is 3 pounds.").verdict for price in (3, 8)]
+    verdicts = [
+        fitted.check(f"The aquarium costs {price}.", "Entry to the aquarium is 3 pounds.").verdict for price in (3, 8)
+    ]
     assert verdicts == ["grounded", "hallucinated"]
 
 

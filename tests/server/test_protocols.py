@@ -12,7 +12,7 @@ import pytest
 from groundwire import Checker
 from groundwire.guard.policy import FALLBACK
 from groundwire.server.proxy.audit import AuditLog
-from tests.plugins.protocols import SOURCE, Call, Thought
+from tests.plugins.protocols import QUESTION, SOURCE, Call, Thought
 
 MIXED = "It turns. Fake zebras grind. It is old."
 MODES = ["annotate", "mark", "drop", "block", "retry", "repair"]
@@ -58,7 +58,7 @@ def test_however_text_is_cut_into_blocks_and_chunks_the_client_gets_the_same(api
                 else "Fake" not in got.raw
             )
         if on_flag != "block":
-            expected = [(one.start, one.end, one.status) for one in checker.check(text, SOURCE).sentences]
+            expected = [(one.start, one.end, one.status) for one in checker.check(text, SOURCE, QUESTION).sentences]
             assert [(one["start"], one["end"], one["status"]) for one in whole.report["sentences"]] == expected
 
 

@@ -105,6 +105,10 @@ def test_sentences_are_worded_to_stand_alone(answer, fields, expected):
     assert hypotheses(answer, **fields) == expected
 
 
+def test_words_that_sound_like_a_no_are_kept_where_no_yes_or_no_was_asked_for():
+    assert hypotheses("It is old. Wheels are false.", question="What of the wheels?")[-1].endswith("Wheels are false.")
+
+
 def test_a_bare_yes_with_no_question_is_unchecked():
     assert [sentence.status for sentence in read("Yes.")] == ["unchecked"]
 

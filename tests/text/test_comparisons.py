@@ -349,7 +349,7 @@ def test_what_may_be_true_is_not_wrong(answer, question):
     [
         "Corvo costs $200.",
         "It is most likely in stock.",
-        "Allow at least a little time.",
+        "Corvo needs at least a little care.",
         "Corvo only costs $200.",
         "Corvo comes with more pegs.",
     ],

@@ -153,6 +153,9 @@ class AnswerParser:
         if parts.answer is None:
             return self._claims(wording if len(stated.text) == len(wording.text) else _as_sentence(stated), segment)
         question = answered(question, self._language, is_opening=self._previous is None)
+        if not self._language.is_polar(question) and len(self._terms(wording.text[slice(*parts.answer)])) > 1:
+            # No yes or no was asked for, so one in place of these words could lose what they say.
+            return self._claims(wording, segment)
         if parts.claim and not adds_to(stated.text, question, self._language):
             places = (*parts.claim, *parts.answer)
             return self._claims(wording[min(places) : max(places)], segment)

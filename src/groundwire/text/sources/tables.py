@@ -56,7 +56,7 @@ def csv_rows(text: str) -> Rows:
 
 def tables_within(text: str) -> Iterator[Rows]:
     """Those among other lines, as under a title: runs of lines that have the same delimiters."""
-    lines = [line for line in _LINE.finditer(text) if not _RULE.fullmatch(line[0])]
+    lines = (line for line in _LINE.finditer(text) if not _RULE.fullmatch(line[0]))
     for delimiters, run in groupby(lines, lambda line: _delimiters(line[0])):
         if len(set(delimiters)) != 1 or len(members := list(run)) < 2 or _NO_ROW.match(members[0][0]):
             continue
