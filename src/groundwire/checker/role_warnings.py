@@ -41,8 +41,10 @@ def with_role_warnings(report: Report, case: Case, context: Context) -> Report:
 
 def _echoes(report: Report, case: Case, context: Context) -> Iterator[ReportWarning]:
     """The user is no source here, but what they state of their own case can still carry a sentence."""
+    if not context.units:
+        return
     language = context.language
-    own = [text for _, text in own_circumstances(case, language) if context.units and not _asks(text, language)]
+    own = [text for _, text in own_circumstances(case, language) if not _asks(text, language)]
     stated = language.analyzer.keys_in(" ".join(own))
     for index, sentence in enumerate(report.sentences if stated else []):
         terms = language.analyzer.terms(sentence.text) if sentence.status == "supported" else []

@@ -18,13 +18,14 @@ WORD_SIGNALS = ("word_probe", "neighbours", "share_of_worst", "sentence_risk", "
 
 
 def sentence_signals(signals: Mapping[str, float], sentence_probe: float, word_probe: Floats) -> dict[str, float]:
+    words = word_summary(word_probe)
     return {
         "sentence_probe": sentence_probe,
         "sentence_probe_if_brief": sentence_probe * signals["brevity"],
-        **word_summary(word_probe),
+        **words,
         # These let the risk fall faster where all is plain. Small risks that are too high add up over a long answer.
         "low_sentence_probe": min(sentence_probe, _LOW_PROBE),
-        "low_worst_word": min(float(word_probe.max()), _LOW_PROBE),
+        "low_worst_word": min(words["worst_word"], _LOW_PROBE),
         "low_doubt": min(signals["doubt"], _LOW_DOUBT),
         **signals,
     }
