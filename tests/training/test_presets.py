@@ -270,9 +270,14 @@ def test_a_corrected_answer_teaches_its_mended_sentences_beside_the_wrong_ones(m
     assert [sample.family for sample in before] == [sample.family for sample in after]
 
 
-def test_frozen_layers_on_the_engine_give_nearly_the_networks_own_results(model):
+def test_int8_gives_nearly_the_networks_own_results_and_gradients(model):
     samples = samples_of(model, mill("The mill is new."), mill("Its big wheel turns often, and it is very old."))
-    with torch.no_grad():
-        own = training.forward(network := Network(model, (0, 1, 2), frozen_layers=1, rank=4), samples).logits
-        rough = training.forward(network.with_frozen_layers_in_int8(), samples).logits
-    assert 0 < (rough - own).norm() / own.norm() < 0.05
+
+    def run(network):
+        logits = training.forward(network, samples).logits
+        return logits, *torch.autograd.grad(logits[:, 0].sum(), network.layers[1].value.up)
+
+    exact = run(network := Network(model, (0, 1, 2), frozen_layers=1, rank=4))
+    with torch.compiler.set_stance("force_eager"):
+        for own, rough in zip(exact, run(network.in_int8()), strict=True):
+            assert 0 < (rough - own).norm() / own.norm() < 0.1

@@ -25,6 +25,7 @@ from groundwire.models.encoders.engine.positions import position_rows
 from groundwire.models.encoders.entailment import label_order
 from groundwire.models.hub import AdaptedModel, ModelRef, checked_file
 from groundwire.training.heads.fit import probed_layers
+from tools.presets.int8 import Int8Product, Int8Weight
 
 
 class NetworkOutput(NamedTuple):
@@ -53,10 +54,14 @@ class _Linear(_Part):
         rows, columns = self.weight.shape
         self.up = nn.Parameter(torch.zeros(rows, rank))
         self.down = nn.Parameter(torch.randn(rank, columns) / math.sqrt(columns))
+        self.in_int8: tuple[Int8Weight, Int8Weight] | None = None
 
     def forward(self, x: Tensor) -> Tensor:
         rows = x.flatten(0, -2)
-        plain = functional.linear(rows, self.weight, self.bias + self.added_bias)
+        if self.in_int8:
+            plain = Int8Product.apply(rows, *self.in_int8).add_(self.bias + self.added_bias)
+        else:
+            plain = functional.linear(rows, self.weight, self.bias + self.added_bias)
         changed = plain.addmm_(rows @ self.down.T, self.up.T.to(plain)) if self.up.requires_grad else plain
         return torch.unflatten(changed, 0, x.shape[:-1])
 
@@ -151,8 +156,11 @@ class Network(nn.Module):
                 part.weight = part.weight.bfloat16()
         return self
 
-    def with_frozen_layers_in_int8(self) -> Self:
-        """The engine runs them in a third of the time, and gives the states that the tuned layers will really meet."""
+    def in_int8(self) -> Self:
+        """The engine runs the frozen layers, and so gives the states that the tuned ones will really meet."""
+        for part in self.layers[self._frozen_layers :].modules():
+            if isinstance(part, _Linear):
+                part.in_int8 = Int8Weight(part.weight.T), Int8Weight(part.weight)
         lowest = tuple(range(self._frozen_layers))
         if lowest and self.kept_layers[: len(lowest)] == lowest and len(lowest) < min(self.probed_layers):
             self._engine = OnnxBackend(self._model, "int8")

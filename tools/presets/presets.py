@@ -130,7 +130,7 @@ def tuned_adapter(
     if runtime.dtype == "bfloat16":
         network.in_bfloat16()
     elif (runtime.dtype, runtime.device) == ("int8", "cpu"):
-        network.with_frozen_layers_in_int8()
+        network.in_int8()
     teacher = _teacher_shares(preset, samples, runtime)
     rate = preset.learning_rate * (_LATER_RATE if start else 1)
     train(network, samples, teacher, rate, checkpoint, progress, preset.max_steps)

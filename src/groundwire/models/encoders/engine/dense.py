@@ -12,7 +12,7 @@ from scipy.linalg import hadamard
 from groundwire.models.encoders.backend import Floats
 from groundwire.models.encoders.engine.graph import Graph
 
-_ROTATED_CHANNELS = 64
+ROTATED_CHANNELS = 64
 _TINY = 1e-20
 
 
@@ -55,17 +55,17 @@ class Int8:
     def apply(self, graph: Graph, x: str, name: str, layers: Sequence[Dense]) -> list[str]:
         op, constant, ints = graph.op, graph.constant, graph.ints
         mean = self.means[name]
-        rotation = _rotation(size := math.gcd(_ROTATED_CHANNELS, len(mean)))
-        x = op("Reshape", op("MatMul", op("Reshape", x, ints(-1, size)), constant(rotation)), ints(-1, len(mean)))
+        turn = rotation(size := math.gcd(ROTATED_CHANNELS, len(mean)))
+        x = op("Reshape", op("MatMul", op("Reshape", x, ints(-1, size)), constant(turn)), ints(-1, len(mean)))
         # Two reductions are quicker than writing out the absolute values.
         most, least = (op(kind, x, ints(1), keepdims=0) for kind in ("ReduceMax", "ReduceMin"))
         steps = op("Div", op("Max", most, op("Neg", least), constant(np.array(_TINY))), constant(np.array(127.0)))
         zero = constant(np.array(128, np.uint8))
         codes = op("QuantizeLinear", x, steps, op("Expand", zero, op("Shape", steps)), axis=0)
-        steps, rotated_mean = op("Unsqueeze", steps, ints(1)), (mean.reshape(-1, size) @ rotation).ravel()
+        steps, rotated_mean = op("Unsqueeze", steps, ints(1)), (mean.reshape(-1, size) @ turn).ravel()
         outputs = []
         for weight, bias in layers:
-            rounded, scales = quantised((rotation.T @ weight.reshape(-1, size, len(bias))).reshape(weight.shape))
+            rounded, scales = quantised((turn.T @ weight.reshape(-1, size, len(bias))).reshape(weight.shape))
             # What rounding the weights adds to every token alike is taken back in the bias (Nagel et al. 2019).
             corrected = bias + mean @ weight - rotated_mean @ rounded * scales
             operands = codes, constant(rounded), steps, constant(scales), zero
@@ -75,7 +75,7 @@ class Int8:
         return outputs
 
 
-def _rotation(size: int) -> Floats:
+def rotation(size: int) -> Floats:
     """Orthogonal, and with its rows' signs mixed, or else what all channels share would land in one."""
     signs = np.random.RandomState(0).choice([-1, 1], (size, 1))
     return np.asarray(hadamard(size) * signs / math.sqrt(size), np.float32)
