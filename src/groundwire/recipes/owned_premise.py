@@ -1,7 +1,7 @@
 """Word the evidence so that each fact stands under its owner, who is named once."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import groupby, pairwise
 
@@ -10,6 +10,7 @@ from groundwire.text.languages import Language
 from groundwire.text.languages.respelling import respelled
 from groundwire.text.sources.entries import opening_label
 from groundwire.text.sources.units import Unit
+from groundwire.text.working.comparisons.standings import with_standings
 
 _SHOWN_OWNERS = 3
 _BEFORE_A_FIGURE = re.compile(r"((?:^|; )[^:;]*[^\W\d_]): (?=-?[$€£]?\d)")
@@ -21,12 +22,13 @@ def premise_text(claim: Claim, units: Iterable[int]) -> str:
     """The units in the order of the context, with a bar and the owners' names wherever those change."""
     context, chosen = claim.context, sorted(units)
     chosen = [index for index in chosen if not context.units[index].is_header] or chosen
+    marked = with_standings(claim, chosen)
     parts: list[str] = []
     outer: Names = ()
     outer_source = -1
     for (source, names), run in groupby(_without_headings(claim, chosen), lambda index: _place(context.units[index])):
         members = list(run)
-        body = _body(claim, members, names)
+        body = _body(claim, members, names, marked)
         first = context.units[members[0]]
         # Without its name again, a record's field would seem to be that of the part before it.
         is_renamed = first.excerpt.path is not None or (names == outer and not context.sources[source].title)
@@ -51,7 +53,10 @@ def _without_headings(claim: Claim, chosen: list[int]) -> Iterator[int]:
 
 
 def _place(unit: Unit) -> tuple[int, Names]:
-    """Its source, and its owners. A record in a list also stands under the list's key."""
+    """Its source, and its owners. A record in a list also stands under its key, and a named item under its lead-in."""
+    if unit.label and unit.excerpt.path is None and unit.owners[-1:] == (opening_label(unit.wording),):
+        above = (name for name in unit.owners[:-1] if name != unit.label)
+        return unit.excerpt.source, (*above, unit.label, unit.owners[-1])
     return unit.excerpt.source, unit.lineage or unit.owners
 
 
@@ -72,14 +77,14 @@ def _is_named(name: str, body: str, first: Unit) -> bool:
     return any(field.endswith(f": {name}") for field in fields) or fields[0].endswith(f" {name}")
 
 
-def _body(claim: Claim, members: list[int], names: Names) -> str:
+def _body(claim: Claim, members: list[int], names: Names, marked: Mapping[int, str]) -> str:
     context, parts = claim.context, list[str]()
     if len(members) > 1:
         members = [index for index in members if not _only_names(context.units[index], claim)] or members
     before: Unit | None = None
     for last, index in pairwise([-1, *members]):
         unit = context.units[index]
-        text = respelled(unit.wording, context.language_of(index), claim.text, claim.language)
+        text = respelled(marked.get(index, unit.wording), context.language_of(index), claim.text, claim.language)
         if unit.kind != "text":
             text = _field(unit, text, names, claim)
             # The fields of one record make one sentence.
@@ -87,7 +92,8 @@ def _body(claim: Claim, members: list[int], names: Names) -> str:
                 text = f"{parts.pop().removesuffix('.')}; {text}"
         elif unit.label and not (before and unit.label == before.label):
             label = unit.label if unit.excerpt.path is None else _key(unit.label.rpartition(", ")[2], names)
-            text = text if label in names[-1:] else f"{label[:1].upper() if before else label[:1]}{label[1:]}: {text}"
+            if label not in names[-1:] and unit.label not in names[-2:-1]:
+                text = f"{label[:1].upper() if before else label[:1]}{label[1:]}: {text}"
         elif before and last != index - 1 and unit.kind == "text":
             text = f"... {text}"
         parts.append(text)

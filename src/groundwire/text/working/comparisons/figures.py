@@ -190,6 +190,10 @@ def _with_spans(figures: list[Figure], text: str) -> list[Figure]:
     for at, (first, last) in enumerate(pairwise(figures)):
         low, high, words = first.amount, last.amount, first.language.comparisons
         is_joined = words.range_joint.fullmatch(text, low.place[1], high.place[0]) and first.moment == last.moment
+        opening = words.before_bound.search(text, 0, low.place[0])
+        # With no "between", "$51 and $73" are two figures.
+        is_listed = text[low.place[1] : high.place[0]].strip() in first.language.clause_links
+        is_joined = is_joined and (not is_listed or (opening and opening.lastgroup == "between"))
         if is_joined and low.value < high.value and low.unit == high.unit and not words.trend.search(text):
             span = Bound(
                 place=(low.place[0], high.place[1]), text=text[low.place[0] : high.place[1]], low=low, high=high

@@ -15,6 +15,13 @@ _TURNS = 3
 _SAID_FIGURES = 8
 
 
+def users_said(claim: Claim) -> list[Figure]:
+    """The latest first."""
+    turns = reversed(given_turns(claim.case, claim.discourse.question)[-_TURNS:])
+    said = [one for turn in turns for one in said_figures(turn[-_LONGEST_SETTING:], claim.language, is_users=True)]
+    return said[:_SAID_FIGURES]
+
+
 class Scene:
     def __init__(self, claim: Claim, owners: Owners, evidence: Sequence[int]) -> None:
         self.claim, self.language, self.owners, self.evidence = claim, claim.language, owners, evidence
@@ -26,11 +33,9 @@ class Scene:
         setting = (*reversed(before.previous[-3:]), before.lead_in, before.heading, before.question)
         self.setting = [text[-_LONGEST_SETTING:] for text in setting if text]
         """Nearest first."""
-        turns = reversed(given_turns(claim.case, before.question)[-_TURNS:])
-        users = [one for turn in turns for one in self._said(turn[-_LONGEST_SETTING:], is_users=True)]
         self.stated = [one for one in self._said(claim.text) if claim.wording.offsets[one.amount.place[0]] != ADDED]
         """The claim's own figures."""
-        given = [*owners.figures, *users[:_SAID_FIGURES]]
+        given = [*owners.figures, *users_said(claim)]
         known = {(one.amount.value, one.dimension) for one in given}
         # "Two of the three" counts things, and "$5 cheaper" is a gap.
         cues = [
