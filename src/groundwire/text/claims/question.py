@@ -9,6 +9,7 @@ from groundwire.types import Case
 
 _QUESTION_WORDS = 45
 _TURN_CHARACTERS = 400
+_GIVING_TURNS, _GIVING_CHARACTERS = 4, 1_500
 
 
 def question_of(case: Case, language: Language = DEFAULT_LANGUAGE) -> str:
@@ -29,12 +30,13 @@ def turn_of(case: Case) -> str:
     return " ".join((case.question or _last_user_turn(case))[-_TURN_CHARACTERS:].split()).replace("’", "'")
 
 
-def given_turns(case: Case, question: str | None) -> list[str]:
-    """The turns and then the question, with "" for another's. Empty, if the user's word is marked as no source."""
+def latest_turns(case: Case) -> list[str]:
+    """The ends of the question and of the user's last few turns, latest first. None, if their word is no source."""
     history = case.history or []
     if any(isinstance(turn, dict) and turn.get("is_source") is False for turn in history):
         return []
-    return [text or "" for text in (*map(_users_text, history), question)]
+    own = [turn for turn in (case.question, *map(_users_text, reversed(history))) if turn][:_GIVING_TURNS]
+    return [" ".join(turn[-_GIVING_CHARACTERS:].split()) for turn in own]
 
 
 def _last_user_turn(case: Case) -> str:

@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from groundwire.text.claims.claim import Claim
-from groundwire.text.claims.question import given_turns
+from groundwire.text.claims.question import latest_turns
 from groundwire.text.languages import Language
 from groundwire.text.segments.sentences import split_sentences
 from groundwire.types import Case
 
 _MOST_WORDS = 45
-_RECENT_TURNS = 4
-_TURN_CHARACTERS = 1_500
 
 
 def givens(claim: Claim, evidence: Sequence[int]) -> list[str]:
@@ -43,9 +41,7 @@ def _has_figure(claim: Claim, sentence: str) -> bool:
 
 def own_circumstances(case: Case, language: Language) -> Iterator[tuple[bool, str]]:
     """The sentences of the user's turns that speak of themselves, and whether each is from the latest turn."""
-    turns = [turn for turn in given_turns(case, case.question) if turn][-_RECENT_TURNS:]
-    for turn in turns:
-        text = " ".join(turn[-_TURN_CHARACTERS:].split())
+    for age, text in reversed(list(enumerate(latest_turns(case)))):
         if language.first_person.search(text):
             for start, end in split_sentences(text, 0, len(text), language):
-                yield turn is turns[-1], text[start:end]
+                yield not age, text[start:end]

@@ -58,6 +58,10 @@ class Amount:
     def value_in(self, unit: str) -> Decimal | None:
         return converted(self.value, self.unit, unit)
 
+    def value_as(self, unit: str) -> Decimal:
+        """As it stands, where it cannot be converted."""
+        return self.value if (value := self.value_in(unit)) is None else value
+
 
 EACH = "*"
 

@@ -13,7 +13,9 @@ from groundwire.text.working.measures import CENTS, CURRENCIES, MONEY, TIMES, di
 _CAPTION_REACH = 60
 _KEY_WORD = re.compile(r"°?[^\W_]+[²³]?|[%$€£¥₹/]")
 _READ: WeakKeyDictionary[Context, dict[int, tuple[Amount, ...]]] = WeakKeyDictionary()
-_CAPTIONS: WeakKeyDictionary[Context, dict[int, tuple[int, str] | None]] = WeakKeyDictionary()
+Caption = tuple[int, str]
+"""A scale, as a power of ten, and a currency."""
+_CAPTIONS: WeakKeyDictionary[Context, dict[int, tuple[Caption | None, int]]] = WeakKeyDictionary()
 
 
 def amounts_of(context: Context, unit: int) -> tuple[Amount, ...]:
@@ -96,25 +98,25 @@ def captioned(amount: Amount, row: str, context: Context, index: int) -> Amount:
     return replace(_scaled(amount, caption[0]), unit=amount.unit or caption[1]) if caption else amount
 
 
-def _caption(context: Context, index: int) -> tuple[int, str] | None:
-    """The scale and the currency in the nearest caption above."""
-    words, known = context.language.amounts, _CAPTIONS.setdefault(context, {})
-    found = None
-    for above in range(index, max(-1, index - _CAPTION_REACH), -1):
-        if context.source_of(above) != context.source_of(index):
-            break
-        if above in known:
-            found = known[above]
-            break
-        unit = context.units[above]
-        # Of a row, only the first column's heading speaks for the table.
-        text = f"{unit.wording if unit.kind == 'text' else unit.wording.partition(': ')[0]} {unit.subject}"
-        if (caption := words.caption.search(text)) and (unit.kind == "text" or ": " in unit.wording):
-            named = (words.units.get(part, "") for part in _KEY_WORD.findall(text.lower()))
-            found = words.scales.get(caption["scale"].lower(), 0), next((c for c in named if c in CURRENCIES), "")
-            break
-    known[index] = found
-    return found
+def _caption(context: Context, index: int) -> Caption | None:
+    """The nearest above. It reaches over any number of rows, but only so many sentences."""
+    known, first = _CAPTIONS.setdefault(context, {}), context.units_of[context.source_of(index)][0]
+    top = next(at for at in range(index, first - 1, -1) if at in known or at == first or _caption_in(context, at))
+    found, sentences = known.get(top) or (_caption_in(context, top), 0)
+    for below in range(top + 1, index + 1):
+        sentences += context.units[below].kind == "text"
+        known[below] = found, sentences
+    return found if sentences < _CAPTION_REACH else None
+
+
+def _caption_in(context: Context, index: int) -> Caption | None:
+    words, unit = context.language.amounts, context.units[index]
+    # Of a row, only the first column's heading speaks for the table.
+    text = f"{unit.wording if unit.kind == 'text' else unit.wording.partition(': ')[0]} {unit.subject}"
+    if not (caption := words.caption.search(text)) or (unit.kind != "text" and ": " not in unit.wording):
+        return None
+    named = (words.units.get(part, "") for part in _KEY_WORD.findall(text.lower()))
+    return words.scales.get(caption["scale"].lower(), 0), next((one for one in named if one in CURRENCIES), "")
 
 
 def _scaled(amount: Amount, power: int) -> Amount:

@@ -84,6 +84,8 @@ _STANDINGS = {
     "after_3": "fourth {}",
     "joint": "joint {}",
     "middle": "middle",
+    "upper_half": "in the upper half",
+    "lower_half": "in the lower half",
     "all_level": "the same",
     "over": "above",
     "under": "below",

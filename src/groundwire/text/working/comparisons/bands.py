@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from groundwire.text.claims.claim import Claim
-from groundwire.text.claims.question import given_turns
+from groundwire.text.claims.question import latest_turns
 from groundwire.text.languages import Language
 from groundwire.text.ranges import overlaps
 from groundwire.text.working.amounts import Amount, amounts_in
@@ -16,8 +16,6 @@ from groundwire.text.working.source_amounts import amounts_of
 
 Rule = tuple[int, Bound]
 """A limit, and the unit that sets it."""
-_LONGEST_TURN = 2000
-_TURNS = 4
 _FIGURES = 6
 _RULES_READ = 3
 _LADDER_REACH = 6
@@ -27,14 +25,13 @@ _NEAR = 12
 
 def users_figures(claim: Claim) -> tuple[Amount, ...]:
     """The latest first."""
-    return _figures(tuple(given_turns(claim.case, claim.discourse.question)[-_TURNS - 1 :]), claim.language)
+    return _figures(tuple(latest_turns(claim.case)), claim.language)
 
 
 @lru_cache(maxsize=64)
 def _figures(turns: tuple[str, ...], language: Language) -> tuple[Amount, ...]:
     found: list[Amount] = []
-    for turn in reversed(turns):
-        text = turn[-_LONGEST_TURN:]
+    for text in turns:
         bounded = [bound.place for bound in bounds_in(text, language) if not bound.is_implied]
         amounts = amounts_in(text, language)
         found += [one for one in amounts if (one.unit or one.counted) and not overlaps(one.place, bounded)]
@@ -66,7 +63,7 @@ def in_bands(claim: Claim, evidence: Sequence[int]) -> Iterator[WorkedFact]:
 
 
 def _size(bound: Bound, figure: Amount) -> Decimal:
-    return bound.amount.value_in(figure.unit) or bound.amount.value
+    return bound.amount.value_as(figure.unit)
 
 
 def _wording(claim: Claim, band: Rule, rules: list[Rule]) -> str:
@@ -122,7 +119,7 @@ def _rules(claim: Claim, figure: Amount, evidence: Sequence[int]) -> list[Rule]:
 def _are_bands(rules: list[Rule]) -> bool:
     """Bands are set out in order of size, and most of them are ranges or end on the same side."""
     bounds = [bound for _, bound in sorted(rules, key=lambda rule: (rule[0], rule[1].place))]
-    sizes = [bound.amount.value_in(bounds[0].amount.unit) or bound.amount.value for bound in bounds]
+    sizes = [bound.amount.value_as(bounds[0].amount.unit) for bound in bounds]
     ranges = sum(bound.is_range for bound in bounds)
     is_one_way = max(sum(bool(bound.low) for bound in bounds), sum(bool(bound.high) for bound in bounds)) > 2
     is_ordered = sizes in (sorted(sizes), sorted(sizes, reverse=True))

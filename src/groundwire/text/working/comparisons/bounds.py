@@ -56,7 +56,7 @@ def are_alike(first: Amount, second: Amount) -> bool:
 
 def is_near(figure: Amount, limit: Amount, times: int) -> bool:
     """A limit of quite another size is for some other matter."""
-    size = abs(limit.value_in(figure.unit) or limit.value)
+    size = abs(limit.value_as(figure.unit))
     times = min(times, 3) if figure.unit != limit.unit and figure.dimension in ("time", "calendar") else times
     return are_alike(figure, limit) and size <= abs(figure.value) * times and abs(figure.value) <= size * times
 

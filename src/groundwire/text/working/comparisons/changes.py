@@ -12,6 +12,8 @@ def changes(table: Table) -> list[Column]:
     words, found = table.language.comparisons, []
     for measure, columns in table.periods.items():
         before, now = columns[-2:]
+        if before.unit and now.unit and before.unit != now.unit:
+            continue
         rows = [row for row in now.values if before.values.get(row, 0) > 0 and now.cells[row].amount]
         moves = {row: now.values[row] - before.values[row] for row in rows}
         shares = {row: round(100 * move / before.values[row], 1) for row, move in moves.items()}

@@ -114,7 +114,7 @@ def measuring(reading: Reading, amount: Amount, text: str) -> tuple[Column | Non
     column = scored[0][1]
     # The figure is in other units, or at another scale.
     sizes = [abs(value) for value in column.values.values()]
-    size = abs(amount.value_in(column.unit) or amount.value)
+    size = abs(amount.value_as(column.unit))
     if size and not min(sizes) / _FAR <= size <= max(sizes) * _FAR:
         return None, False
     rates = {cell.amount.per for cell in column.cells.values() if cell.amount}
@@ -135,7 +135,7 @@ def _bounded(reading: Reading, text: str) -> Iterator[Condition]:
 def _equals(reading: Reading, text: str) -> Iterator[Condition]:
     for amount in amounts_in(text, reading.language):
         column, _ = measuring(reading, amount, text) if amount.unit or not amount.is_worded else (None, False)
-        value = amount.value_in(column.unit) or amount.value if column else None
+        value = amount.value_as(column.unit) if column else None
         if column and value in column.values.values():
             wanted = not _is_negated(reading, text, amount.place)
             rows = frozenset(row for row in column.cells if (column.values.get(row) == value) == wanted)

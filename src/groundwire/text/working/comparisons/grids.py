@@ -35,7 +35,7 @@ def row_tables(context: Context, units: Sequence[int]) -> Iterator[Table]:
 
 def _rows(context: Context, rows: list[list[int]]) -> list[Record]:
     records = [{key: cell for unit in row for key, cell in _fields(context, unit)} for row in rows]
-    return [record for record in records if set(record) != {""}]
+    return [record for record in records if set(record) - {""}]
 
 
 def sole_amount(amounts: Sequence[Amount], text: str) -> Amount | None:

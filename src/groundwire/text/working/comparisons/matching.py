@@ -172,5 +172,5 @@ class Matcher(Describer):
             return abs(value - theirs) <= _RATIO_SLACK * abs(theirs)
         is_fit = self.assertion.kind in ("fit", "ruling")
         if (rule := standard.bound) and rule.low and rule.high and way < 0 and not is_fit:
-            theirs = rule.low.value_in(subject.amount.unit) or rule.low.value
+            theirs = rule.low.value_as(subject.amount.unit)
         return (value - theirs) * way > 0 or (value == theirs and is_fit)

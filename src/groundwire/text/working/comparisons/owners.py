@@ -43,16 +43,25 @@ class Owners:
         return Counter(key for keys in self._keys.values() for key in keys)
 
     @cached_property
+    def _in_prose(self) -> dict[tuple[int, int], list[Figure]]:
+        by_paragraph = defaultdict(list)
+        for one in self.figures:
+            if one.unit is not None and one.unit in self.units and not one.is_field:
+                by_paragraph[_paragraph(self.units[one.unit])].append(one)
+        return by_paragraph
+
+    def in_paragraph_of(self, figure: Figure) -> list[Figure]:
+        return [] if figure.unit is None else self._in_prose[_paragraph(self.units[figure.unit])]
+
+    @cached_property
     def _aliases(self) -> dict[str, frozenset[Owner]]:
         """The stems that are said of one owner, or in one paragraph, and nowhere else: "Hana's email"."""
-        paragraphs, found = defaultdict[int, set[Owner]](set), defaultdict[str, set[frozenset[Owner]]](set)
-        for one in self.figures:
-            if one.unit in self.units and not one.is_field:
-                paragraphs[self.units[one.unit].paragraph].add(one.names)
+        found = defaultdict[str, set[frozenset[Owner]]](set)
+        paragraphs = {place: {one.names for one in figures} for place, figures in self._in_prose.items()}
         texts = {(frozenset([one.names]), one.around) for one in self.figures if one.is_field}
         for unit in self.units.values():
             if unit.kind == "text":
-                texts.add((frozenset(paragraphs.get(unit.paragraph, [unit.owners[-1:]])), unit.wording))
+                texts.add((frozenset(paragraphs.get(_paragraph(unit), [unit.owners[-1:]])), unit.wording))
         for owners, text in texts:
             for stem in content_stems(text, self.language) - self._field_keys:
                 found[stem].add(owners)
@@ -123,3 +132,7 @@ class Owners:
             if max(fits) > 0.1 and all(likeness(one, best) <= max(*fits, likeness(figure, best)) for one in own):
                 found.append(best)
         return found
+
+
+def _paragraph(unit: Unit) -> tuple[int, int]:
+    return unit.excerpt.source, unit.paragraph

@@ -124,7 +124,7 @@ class Reading:
 
     def quoted_owner(self, column: Column) -> Mention | None:
         """The row whose value the clause gives: "$9 is the lowest price"."""
-        wanted = {one.value_in(column.unit) or one.value for one in self._amounts if not one.is_worded}
+        wanted = {one.value_as(column.unit) for one in self._amounts if not one.is_worded}
         rows = frozenset(row for row, value in column.values.items() if value in wanted)
         return Mention((0, 0), rows, None) if len(rows) == 1 else None
 

@@ -5,20 +5,18 @@ from decimal import Decimal
 from functools import cached_property
 
 from groundwire.text.claims.claim import Claim
-from groundwire.text.claims.question import given_turns
+from groundwire.text.claims.question import latest_turns
 from groundwire.text.claims.wording import ADDED
 from groundwire.text.working.comparisons.figures import Figure, said_figures
 from groundwire.text.working.comparisons.owners import Owner, Owners
 
 _LONGEST_SETTING = 500
-_TURNS = 3
 _SAID_FIGURES = 8
 
 
 def users_said(claim: Claim) -> list[Figure]:
     """The latest first."""
-    turns = reversed(given_turns(claim.case, claim.discourse.question)[-_TURNS:])
-    said = [one for turn in turns for one in said_figures(turn[-_LONGEST_SETTING:], claim.language, is_users=True)]
+    said = [one for turn in latest_turns(claim.case) for one in said_figures(turn, claim.language, is_users=True)]
     return said[:_SAID_FIGURES]
 
 

@@ -61,14 +61,6 @@ class Column:
         }
 
     @cached_property
-    def has_period(self) -> bool:
-        return bool(self.language.comparisons.period.search(self.name))
-
-    @cached_property
-    def measure(self) -> str:
-        return measure_in(self.name, self.language)
-
-    @cached_property
     def scales(self) -> list[Scale]:
         return [scale for scale in self.language.comparisons.scales if scale.names & self.keys]
 
@@ -194,8 +186,8 @@ class Table:
         """The columns that give one measure for several periods, from first to last."""
         groups: dict[str, list[Column]] = defaultdict(list)
         for column in self.columns:
-            if column.has_period:
-                groups[column.measure].append(column)
+            if self.language.comparisons.period.search(column.name):
+                groups[measure_in(column.name, self.language)].append(column)
         orders = {measure: _in_order([one.name for one in found], self.language) for measure, found in groups.items()}
         return {measure: [groups[measure][at] for at in order] for measure, order in orders.items() if len(order) > 1}
 

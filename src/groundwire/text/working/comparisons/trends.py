@@ -12,6 +12,7 @@ from groundwire.text.working.comparisons.reading import Reading, clause_around
 from groundwire.text.working.comparisons.stating import Outcome, fact, say
 from groundwire.text.working.comparisons.table import Column, Table, content_stems
 from groundwire.text.working.fact import WorkedFact
+from groundwire.text.working.measures import dimension_of
 
 _SURE_NAMING = 1.8
 
@@ -55,7 +56,7 @@ def _against_itself(claim: Claim, cue: re.Match[str]) -> WorkedFact | None:
     is_end = not at and words.destination.search(claim.text, first.place[1], last.place[0])
     if not (are_alike(first, last) and (is_end or (at and cue[0].startswith(",")))) or min(first.value, last.value) < 0:
         return None
-    direction = _direction(first.value_in(last.unit) or first.value, last.value)
+    direction = _direction(first.value_as(last.unit), last.value)
     statement = say(language, direction, attribute=say(language, "it"), first=first.text, last=last.text)
     return fact("open", cue.span(), statement, [], agrees=False) if direction not in ("flat", cue.lastgroup) else None
 
@@ -93,7 +94,7 @@ def _spans(reading: Reading, named: list[int], last: int, *, is_unbroken: bool) 
 def _over_time(reading: Reading, column: Column, claimed: str, *, is_named: bool) -> WorkedFact | None:
     table, values = reading.table, column.values
     # Payments are often shown below zero, and are said to rise as they grow.
-    if max(values.values()) < 0:
+    if max(values.values()) < 0 and dimension_of(column.unit) != "temperature":
         values = {row: -value for row, value in values.items()}
     periods = [row for row in table.timeline if row in values]
     mentioned = {row for one in reading.owners if reading.in_clause(one.place) for row in one.rows}
