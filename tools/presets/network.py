@@ -59,7 +59,8 @@ class _Linear(_Part):
     def forward(self, x: Tensor) -> Tensor:
         rows = x.flatten(0, -2)
         if self.in_int8:
-            plain = Int8Product.apply(rows, *self.in_int8).add_(self.bias + self.added_bias)
+            plain = Int8Product.apply(rows, *self.in_int8)  # type: ignore[no-untyped-call]
+            plain += self.bias + self.added_bias
         else:
             plain = functional.linear(rows, self.weight, self.bias + self.added_bias)
         changed = plain.addmm_(rows @ self.down.T, self.up.T.to(plain)) if self.up.requires_grad else plain

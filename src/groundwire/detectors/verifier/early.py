@@ -35,8 +35,10 @@ class EarlyHead:
 
         `names` has the signals that there were when it was fitted.
         """
-        # Whose a figure is shows only in the upper layers.
-        if read.claim.absent or any(term.kind == "number" for term in read.claim.own_terms):
+        # Whose a figure is, and how it compares, shows only in the upper layers.
+        claim = read.claim
+        compares = recipe.version > 1 and any(one.is_plain for one in claim.language.comparisons.assertions(claim.text))
+        if claim.absent or compares or any(term.kind == "number" for term in claim.own_terms):
             return None
         width = len(self.word_probe) - len(recipe.word_features) - 1
         lower = replace(read.reading, logits=np.zeros(3, np.float32), states=read.reading.states[:, :width].copy())

@@ -12,8 +12,7 @@ _RESTATED = 0.6
 def answered(question: str, language: Language, *, is_opening: bool) -> str:
     """What a yes or no replies to, without the circumstances around it. An opening one takes the first of several."""
     question = question.replace("’", "'")
-    sentences = [question[slice(*place)] for place in split_sentences(question, 0, len(question), language)]
-    asking = [sentence for sentence in sentences if language.is_polar(sentence)]
+    asking = list(filter(language.is_polar, _sentences(question, language)))
     return asking[0 if is_opening else -1] if asking else question
 
 
@@ -27,8 +26,9 @@ def yes_or_no_claim(said: Wording, asked: str, language: Language, *, affirms: b
 
 def asked_matter(question: str, language: Language, *, is_users: bool) -> str:
     """What "the sources don't say that" lacks. Nothing, if several things were asked."""
-    sentences = [question[slice(*place)] for place in split_sentences(question, 0, len(question), language)]
-    asking = [sentence.replace("’", "'") for sentence in sentences if sentence.endswith(QUESTION_MARKS)]
+    asking = [
+        sentence.replace("’", "'") for sentence in _sentences(question, language) if sentence.endswith(QUESTION_MARKS)
+    ]
     if len(asking) != 1:
         return ""
     statement = _statement(asking[0], language, affirms=True, is_users=is_users)
@@ -37,6 +37,10 @@ def asked_matter(question: str, language: Language, *, is_users: bool) -> str:
     if f" {matter.split()[0]}" not in asking[0]:
         matter = matter[0].lower() + matter[1:]
     return (language.phrases.whether if statement else "{}").format(matter[:-1])
+
+
+def _sentences(text: str, language: Language) -> list[str]:
+    return [text[start:end] for start, end in split_sentences(text, 0, len(text), language)]
 
 
 def _statement(asked: str, language: Language, *, affirms: bool, is_users: bool) -> str:

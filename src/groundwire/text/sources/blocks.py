@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from groundwire.text.sources.outline import as_owner
 from groundwire.text.sources.units import Unit
@@ -14,10 +15,10 @@ class Blocks:
     """Each goes by the place of its first unit."""
 
     def __init__(self, units: Sequence[Unit], keys_in: Callable[[str], frozenset[str]]) -> None:
-        self._units, self._keys_in = units, keys_in
+        self._units = units
         self._starts = [index for index, unit in enumerate(units) if not index or _parts(units[index - 1], unit)]
-        self._keys: dict[str, frozenset[str]] = {}
-        self._block_keys: dict[int, frozenset[str]] = {}
+        self.keys_of_name = of_name = lru_cache(_MOST_KEPT)(keys_in)
+        self.keys_of_names = lru_cache(_MOST_BLOCKS_KEPT)(lambda names: frozenset[str]().union(*map(of_name, names)))
         self.named_by: dict[str, list[int]] = defaultdict(list)
         for block in self._starts:
             for key in self.keys(block):
@@ -36,21 +37,7 @@ class Blocks:
         return first.owners or ((as_owner(first.wording),) if first.excerpt.path is None else ())
 
     def keys(self, block: int) -> frozenset[str]:
-        if (keys := self._block_keys.get(block)) is None:
-            keys = self.keys_of_names(self.names(block))
-            if len(self._block_keys) < _MOST_BLOCKS_KEPT:
-                self._block_keys[block] = keys
-        return keys
-
-    def keys_of_names(self, names: tuple[str, ...]) -> frozenset[str]:
-        return frozenset().union(*map(self.keys_of_name, names)) if names else frozenset()
-
-    def keys_of_name(self, name: str) -> frozenset[str]:
-        if (keys := self._keys.get(name)) is None:
-            keys = self._keys_in(name)
-            if len(self._keys) < _MOST_KEPT:
-                self._keys[name] = keys
-        return keys
+        return self.keys_of_names(self.names(block))
 
 
 def _parts(before: Unit, unit: Unit) -> bool:

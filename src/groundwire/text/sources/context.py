@@ -2,8 +2,8 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -35,19 +35,19 @@ class Context:
         self._is_foreign = any(code != language.code for code in self._codes)
         self.lengths = [word_count(unit.wording) for unit in self.units]
         # A set takes several times the memory of a tuple.
-        self._keys = [tuple(self._find_keys(index)) for index in range(len(self.units))]
+        keys = [tuple(self._find_keys(index)) for index in range(len(self.units))]
+        self.keys: Callable[[int], frozenset[str]] = lru_cache(_MOST_KEPT)(lambda unit: frozenset(keys[unit]))
         subjects = {unit.subject for unit in self.units}
         self._subject_keys = {subject: self._analyzer_of(subject).keys_in(subject) for subject in subjects}
         self.units_with: dict[str, list[int]] = defaultdict(list)
         self._sources_about: dict[str, list[int]] = defaultdict(list)
         self._sources_with: dict[tuple[str, ...], frozenset[int]] = {}
-        self._key_sets: dict[int, frozenset[str]] = {}
         self.units_of: dict[int, list[int]] = defaultdict(list)
         self.source_lengths: dict[int, int] = defaultdict(int)
         for index, unit in enumerate(self.units):
             self.units_of[unit.excerpt.source].append(index)
             self.source_lengths[unit.excerpt.source] += self.lengths[index]
-            for key in self._keys[index]:
+            for key in keys[index]:
                 self.units_with[key].append(index)
         for source, indexes in self.units_of.items():
             for key in set().union(*set(map(self.subject_keys, indexes))):
@@ -57,13 +57,6 @@ class Context:
         unit = self.units[index]
         keys = self.language_of(index).analyzer.keys_in(f"{unit.label} {unit.wording}")
         return keys | self.joined_name_keys(index) if unit.name else keys
-
-    def keys(self, unit: int) -> frozenset[str]:
-        if (keys := self._key_sets.get(unit)) is None:
-            keys = frozenset(self._keys[unit])
-            if len(self._key_sets) < _MOST_KEPT:
-                self._key_sets[unit] = keys
-        return keys
 
     def language_code(self, unit: int) -> str:
         return self._codes[unit]
