@@ -218,3 +218,26 @@ def test_a_key_gives_a_unit_of_time_only_as_one(key, unit):
 
 def test_a_currency_sign_goes_with_the_number_after_it():
     assert [(one.value, one.unit) for one in amounts_in("three $5 rewards", DEFAULT_LANGUAGE)] == [(3, ""), (5, "$")]
+
+
+@pytest.mark.parametrize(
+    ("answer", "context", "right", "wrong"),
+    [
+        ("Twelve months of Tunebox at $11 come to {}.", "Per month: Flicko $14, Tunebox $11.", "$132", "$142"),
+        ("At $900 a month, the studio brings in {} a year.", "Rent on the studio is $900.", "$10,800", "$11,800"),
+        ("His new $63,000 salary is {} a month.", "His salary rises from $60,000 to $63,000.", "$5,250", "$5,350"),
+        ("Eight GPUs for 30 hours is {} GPU-hours.", "The job ran on 8 GPUs for 30 hours.", "240", "260"),
+    ],
+)
+def test_an_exact_step_is_found_where_the_source_leaves_out_the_types(answer, context, right, wrong):
+    def is_given(figure):
+        found = facts(answer.format(figure), context)
+        return any(figure in fact.statement and fact.outcome in ("right", "open") for fact in found)
+
+    assert (is_given(right), is_given(wrong)) == (True, False)
+
+
+def test_a_working_does_not_pass_over_the_operand_that_the_sentence_states():
+    context = "Your monthly travel allowance goes from $120 to $150."
+    assert "right" not in outcomes("At $150 a month, the travel allowance is worth $1,440 a year.", context)
+    assert outcomes("At $150 a month, the travel allowance is worth $1,800 a year.", context) == ["right"]

@@ -18,7 +18,7 @@ from groundwire.text.working.arithmetic.restatements import restatements
 from groundwire.text.working.arithmetic.weights import weight_of
 from groundwire.text.working.measures import PERCENT, dimension_of
 
-OMITS_GIVEN = "omits the user's"
+OMITS_GIVEN, OMITS_STATED = "omits the user's", "omits one that is stated"
 
 # For each step: how many operands and pairs are tried, and how many results of the step before.
 _OPERANDS = (26, 12, 8, 6)

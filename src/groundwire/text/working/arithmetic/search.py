@@ -12,7 +12,8 @@ from dataclasses import dataclass, replace
 from groundwire.text.working.arithmetic.candidates import Candidate
 from groundwire.text.working.arithmetic.figures import Figure
 from groundwire.text.working.arithmetic.operations import Value
-from groundwire.text.working.arithmetic.problem import OMITS_GIVEN, Problem
+from groundwire.text.working.arithmetic.plain_steps import plain_step
+from groundwire.text.working.arithmetic.problem import OMITS_GIVEN, OMITS_STATED, Problem
 from groundwire.text.working.arithmetic.relevance import Degrees
 from groundwire.text.working.arithmetic.weights import weight_by_degree, weight_of
 
@@ -49,7 +50,7 @@ def derive(problem: Problem) -> Outcome:
     best, rival, odds, depth = None, None, 0.0, 0
     for depth, (best, rival) in enumerate(searched(problem)):  # noqa: B007
         odds = weight_by_degree(signs(problem, best, rival)) if best else 0.0
-        if odds >= _SURE:
+        if best and odds >= _SURE and not _strays(best, rival, problem):
             return Outcome(best, is_sure=True)
     beyond_luck = best.belief / (problem.figure.luck + 1e-9) ** _LUCK_POWER if best else 0
     is_conceivable = not depth or beyond_luck >= _INCONCEIVABLE
@@ -58,7 +59,19 @@ def derive(problem: Problem) -> Outcome:
     # These are as often the likeliest of a faithful figure that was reached in some other way.
     if rival and (problem.expected[OMITS_GIVEN] & ~rival.value.used or abs(rival.number) > 2 * problem.figure.size):
         rival = None
-    return Outcome(best if is_meant or odds >= _POSSIBLE else None, rival=rival, is_conceivable=is_conceivable)
+    if not is_meant and odds < _POSSIBLE:
+        best = Derivation(plain, plain.number, 0) if (plain := plain_step(problem)) else None
+    best = None if best and _strays(best, rival, problem) else best
+    return Outcome(best, rival=rival, is_conceivable=is_conceivable)
+
+
+def _strays(best: Derivation, rival: Derivation | None, problem: Problem) -> bool:
+    """Whether it passes over the sum that the sentence spells out, or gets there only by a long way round."""
+    stated = problem.expected[OMITS_STATED]
+    if not (rival and stated) or stated & ~rival.value.used:
+        return False
+    is_spelled_out = rival.value.used == stated
+    return bool(stated & ~best.value.used) or (is_spelled_out and len(best.value.operands()) > 3)
 
 
 def searched(problem: Problem) -> Iterator[tuple[Derivation | None, Derivation | None]]:

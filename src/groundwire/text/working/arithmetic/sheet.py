@@ -9,7 +9,7 @@ from groundwire.text.working.arithmetic.givens import givens_of
 from groundwire.text.working.arithmetic.groups import totals
 from groundwire.text.working.arithmetic.operands import Operand, is_same
 from groundwire.text.working.arithmetic.operations import Value, factor
-from groundwire.text.working.arithmetic.problem import OMITS_GIVEN, Problem
+from groundwire.text.working.arithmetic.problem import OMITS_GIVEN, OMITS_STATED, Problem
 from groundwire.text.working.arithmetic.relevance import (
     MENTIONS,
     Topic,
@@ -92,7 +92,7 @@ class Sheet:
         amount = stated.amount
         if amount.dimension in ("money", "percent", "multiple") or amount.per:
             return False
-        is_count = not amount.unit and amount.is_worded
+        is_count = amount.is_worded and (not amount.unit or amount.value_in("year") == 1)
         return is_count or bool(self._claim.language.arithmetic.supposition.search(amount.label))
 
     def outcome(self, stated: Operand) -> Outcome:
@@ -178,7 +178,7 @@ class Sheet:
         is_whole = self._counts_all_in(stated)
         expected = {
             OMITS_GIVEN: [one for one in operands if one.origin == "given" and mentions.get(one) not in MENTIONS[1:]],
-            "omits one that is stated": [one for one in operands if mentions.get(one) == MENTIONS[0]],
+            OMITS_STATED: [one for one in operands if mentions.get(one) == MENTIONS[0]],
             f"omits one that is {'counted in' if is_whole else 'named'}": named_alone(operands, stated.amount, topic),
         }
         usable = {value.operand: value.used for value in likeliest if value.operand not in self._holders[stated]}
