@@ -58,7 +58,7 @@ def main() -> None:
     begins.add_argument("--heads-only", action="store_true", help="keep the shipped adapter")
     begins.add_argument("--go-on", action="store_true", help="tune the shipped adapter further, on what it gets wrong")
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--dtype", default="int8", help="for reading; with bfloat16, for tuning too")
+    parser.add_argument("--dtype", default="int8", help="for reading and for tuning")
     given = parser.parse_args()
     saving.check_destination(given.output)
     runtime = Runtime(given.device, keep_readings=True, dtype=given.dtype)

@@ -34,9 +34,10 @@ def network_rows(data: Path) -> list[Example]:
     halueval = list(filter(_may_tune_on, older_sets.read_halueval(data / "halueval")))
     summedits = filter(_may_tune_on, _summedits(data))
     written = list(pairs.written_answers())
+    short = list(pairs.written_answers(pairs.FOLDER / "short"))
     return [
-        *(answer.faithful for answer in written),
-        *_weighted((twin for answer in written for twin in answer.twins), 0),
+        *(answer.faithful for answer in (*written, *short)),
+        *_weighted((twin for answer in (*written, *short) for twin in answer.twins), 0),
         *_weighted(pairs.with_false_premises(written, 160, Random(0)), 0),
         *_weighted([*located, *map(public_sets.corrected, located)], 0),
         *_weighted(sample((row for row in modern if not row.hallucinated), 1_000), 0.25),
