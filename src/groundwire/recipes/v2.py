@@ -84,4 +84,6 @@ RECIPE = replace(
     features=_features,
     word_features=_WORD_FEATURES,
     absence_prior={"doubt": -0.5, "uncited_share": -4.0, "far_share": -2.0, "farthest": -0.5, "scattered": -2.0},
+    # Faithful sums that get no working would teach the heads to pass any figure that nothing backs.
+    least_weights={"uncited_numbers": 0.5},
 )
