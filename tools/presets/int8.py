@@ -3,26 +3,24 @@
 The rounding is the engine's: see `engine/dense.py`.
 """
 
-import math
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from groundwire.models.encoders.engine.dense import ROTATED_CHANNELS, quantised, rotation
+from groundwire.models.encoders.engine.dense import quantised, rotated, rotation
 
 
 class Int8Weight:
     """[inputs, outputs]"""
 
     def __init__(self, weight: Tensor) -> None:
-        self._size = math.gcd(ROTATED_CHANNELS, len(weight))
-        self._rotation = torch.from_numpy(rotation(self._size))
-        rotated = (self._rotation.T @ weight.reshape(-1, self._size, weight.shape[1])).reshape(weight.shape)
-        self._codes, self._scales = map(torch.from_numpy, quantised(rotated.numpy()))
+        turn = rotation(len(weight))
+        self._rotation = torch.from_numpy(turn)
+        self._codes, self._scales = map(torch.from_numpy, quantised(rotated(weight.numpy(), turn)))
 
     def times(self, rows: Tensor) -> Tensor:
-        codes, steps = _rounded((rows.reshape(-1, self._size) @ self._rotation).view(rows.shape))
+        codes, steps = _rounded((rows.reshape(-1, len(self._rotation)) @ self._rotation).view(rows.shape))
         return _rescaled(torch._int_mm(codes, self._codes), steps, self._scales)
 
 

@@ -12,7 +12,7 @@ from scipy.linalg import hadamard
 from groundwire.models.encoders.backend import Floats
 from groundwire.models.encoders.engine.graph import Graph
 
-ROTATED_CHANNELS = 64
+_ROTATED_CHANNELS = 64
 _TINY = 1e-20
 
 
@@ -55,7 +55,8 @@ class Int8:
     def apply(self, graph: Graph, x: str, name: str, layers: Sequence[Dense]) -> list[str]:
         op, constant, ints = graph.op, graph.constant, graph.ints
         mean = self.means[name]
-        turn = rotation(size := math.gcd(ROTATED_CHANNELS, len(mean)))
+        turn = rotation(len(mean))
+        size = len(turn)
         x = op("Reshape", op("MatMul", op("Reshape", x, ints(-1, size)), constant(turn)), ints(-1, len(mean)))
         # Two reductions are quicker than writing out the absolute values.
         most, least = (op(kind, x, ints(1), keepdims=0) for kind in ("ReduceMax", "ReduceMin"))
@@ -65,7 +66,7 @@ class Int8:
         steps, rotated_mean = op("Unsqueeze", steps, ints(1)), (mean.reshape(-1, size) @ turn).ravel()
         outputs = []
         for weight, bias in layers:
-            rounded, scales = quantised((turn.T @ weight.reshape(-1, size, len(bias))).reshape(weight.shape))
+            rounded, scales = quantised(rotated(weight, turn))
             # What rounding the weights adds to every token alike is taken back in the bias (Nagel et al. 2019).
             corrected = bias + mean @ weight - rotated_mean @ rounded * scales
             operands = codes, constant(rounded), steps, constant(scales), zero
@@ -75,10 +76,16 @@ class Int8:
         return outputs
 
 
-def rotation(size: int) -> Floats:
-    """Orthogonal, and with its rows' signs mixed, or else what all channels share would land in one."""
+def rotation(channels: int) -> Floats:
+    """Of each run of channels. Orthogonal, and with its rows' signs mixed, or else what all share would land in one."""
+    size = math.gcd(_ROTATED_CHANNELS, channels)
     signs = np.random.RandomState(0).choice([-1, 1], (size, 1))
     return np.asarray(hadamard(size) * signs / math.sqrt(size), np.float32)
+
+
+def rotated(weight: Floats, turn: Floats) -> Floats:
+    """For inputs that are turned so."""
+    return np.asarray(turn.T @ weight.reshape(-1, len(turn), weight.shape[1])).reshape(weight.shape)
 
 
 def quantised(weight: Floats) -> tuple[NDArray[np.int8], Floats]:

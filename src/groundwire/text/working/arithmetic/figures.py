@@ -52,6 +52,11 @@ class Figure:
         return bool(self.settled - {"share"})
 
     @property
+    def is_commonplace(self) -> bool:
+        """Nearly any operands give such a figure in some way."""
+        return self.kind in ("a small count", "a fraction", "a multiple")
+
+    @property
     def kind(self) -> str:
         amount = self.amount
         if not amount.unit:

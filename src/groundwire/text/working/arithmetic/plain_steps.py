@@ -22,12 +22,13 @@ _PERIODS = ("week", "month", "quarter", "year")
 def plain_step(problem: Problem) -> Value | None:
     """It tries the figures that the sentence or the user states, and then each of them with one from the evidence."""
     figure, tried = problem.figure, set[float]()
-    if problem.is_held or figure.kind in ("a small count", "a fraction", "a multiple"):
+    if problem.is_held or figure.is_commonplace:
         return None
     traits = {one: problem.degrees[one.operand] for one in problem.values if one.operand and one.number > 0}
     near = (f"stated {MENTIONS[0]}", f"worked {MENTIONS[0]}", "origin: given", "the last result")
     said = [one for one, own in traits.items() if any(map(own.get, near))]
     shown = [one for one, own in traits.items() if own.get("in the evidence")][:_FROM_THE_EVIDENCE]
+    gives = figure.allows if figure.amount.hedge or figure.amount.unit == PERCENT else figure.is_exactly
     for results in (
         _steps(combinations(said, 2), figure),
         _over_periods([*said, *shown], figure),
@@ -38,7 +39,6 @@ def plain_step(problem: Problem) -> Value | None:
         tried |= {one.number for one in near_it}
         if len(tried) * figure.luck > _MOST_LUCK:
             return None
-        gives = figure.allows if figure.amount.hedge or figure.amount.unit == PERCENT else figure.is_exactly
         if found := [one for one in near_it if gives(one.number)]:
             return max(found, key=lambda one: one.weight)
     return None
@@ -47,7 +47,7 @@ def plain_step(problem: Problem) -> Value | None:
 def _steps(pairs: Iterable[tuple[Value, Value]], figure: Figure) -> Iterator[Value]:
     kind = (figure.amount.unit, NOTHING, "")
     for pair in pairs:
-        large, small = parts = max(pair, key=_number), min(reversed(pair), key=_number)
+        large, small = parts = pair if pair[0].number >= pair[1].number else pair[::-1]
         are_alike = not (large.unit and small.unit) or large.unit == small.unit
         if PERCENT in (large.unit, small.unit) or small.number == 1:
             continue
@@ -72,10 +72,6 @@ def _over_periods(values: list[Value], figure: Figure) -> Iterator[Value]:
     for value, wanted, per in product(values, figure.periods, ("month", "year")):
         if wanted in _PERIODS and wanted != per and value.per not in _PERIODS and _may_give(value, figure):
             yield step("period", value.number * factor(wanted, per), (value.unit, NOTHING, wanted), (value,), ())
-
-
-def _number(value: Value) -> float:
-    return value.number
 
 
 def _may_give(value: Value, figure: Figure) -> bool:

@@ -36,7 +36,6 @@ _NEARNESS = {
     "in one sentence": 4,
     "in one row, named alike": 3,
 }
-_PLAIN = ("a small count", "a fraction", "a multiple")
 _DOUBTFUL = frozenset(
     {"quotient: by its like", "quotient: by no whole count", "like: other things", "like: across a table"}
 )
@@ -64,7 +63,7 @@ class Problem:
         results = [*self.totals, *self._first_steps(ratios)]
         yield list(fit.candidates(results))
         # Several steps give some small count or plain fraction whatever the operands are.
-        for depth in range(1, 1 if figure.kind in _PLAIN else len(_PAIRS)):
+        for depth in range(1, 1 if figure.is_commonplace else len(_PAIRS)):
             if figure.luck <= _MOST_LUCK[depth] * (5 if figure.amount.dimension == "money" or figure.settled else 1):
                 results = list(self._next_steps(_carried(results, depth, fit), depth, ratios))
                 yield list(fit.candidates(results))

@@ -27,14 +27,15 @@ def with_standings(claim: Claim, evidence: Sequence[int]) -> dict[int, str]:
     context, language = claim.context, claim.language
     if claim.absent or any(one.notation for one in (language, *map(context.language_of, evidence))):
         return {}
+    users = users_said(claim)
     # "Covers" and "allows" compare only where the user has given a figure.
     assertions = [one for one in language.comparisons.assertions(claim.text) if one.kind != "ruling"]
-    assertions = [one for one in assertions if one.is_plain or one.kind != "fit" or users_said(claim)]
-    if not (assertions or users_said(claim)):
+    assertions = [one for one in assertions if one.is_plain or one.kind != "fit" or users]
+    if not (assertions or users):
         return {}
     if not (shown := [one for unit in evidence for one in unit_figures(context, unit) if not _opens_a_range(one)]):
         return {}
-    standings, wordings = _Standings(claim, evidence, shown, assertions), dict[int, str]()
+    standings, wordings = _Standings(claim, evidence, shown, users, assertions), dict[int, str]()
     for figure in sorted(shown, key=_end, reverse=True):
         if figure.unit is not None and (words := standings.of(figure)):
             text = wordings.get(figure.unit, context.units[figure.unit].wording)
@@ -66,10 +67,17 @@ def _end(figure: Figure) -> int:
 
 
 class _Standings:
-    def __init__(self, claim: Claim, evidence: Sequence[int], shown: list[Figure], assertions: list[Assertion]) -> None:
+    def __init__(
+        self,
+        claim: Claim,
+        evidence: Sequence[int],
+        shown: list[Figure],
+        users: list[Figure],
+        assertions: list[Assertion],
+    ) -> None:
         self._owners = owners_for(claim, evidence, _as_compared(claim, tables_for(claim, evidence), assertions))
         self._is_whole = len(self._owners.units) == len(claim.context.units)
-        self._shown, self._users, self._words = shown, users_said(claim), claim.language.comparisons.standings
+        self._shown, self._users, self._words = shown, users, claim.language.comparisons.standings
         self._kinds = {one.kind for one in assertions}
         self._has_a_standard = not self._kinds.isdisjoint({"side", "fit", "degree"})
         self._scales = [scale for one in assertions for scale, _ in one.senses]
