@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from groundwire.text.sources.context import Context, fingerprints
+from groundwire.text.working.source_amounts import amounts_of
 
 
 def wordings(source):
@@ -56,6 +57,7 @@ def test_prose_with_commas_is_not_a_table():
     prices = ["Basic costs $1,200 a year", "Plus costs $2,400 a year", "Pro costs $3,600 a year"]
     assert wordings("\n".join(prices)) == [f"{line}." for line in prices]
     assert wordings("Hello, Ana\nGoodbye, Ben") == ["Hello, Ana.", "Goodbye, Ben."]
+    assert wordings("Dear Ana,\n\nYou may drive 9,000 miles.")[-1] == "You may drive 9,000 miles."
 
 
 def test_a_table_with_no_header_keeps_its_first_row():
@@ -152,3 +154,12 @@ def test_fingerprints_follow_words_not_layout():
         [{"type": "source", "content": "the mill opened", "id": "a"}]
     )
     assert fingerprints(["The mill opened."]) != fingerprints(["The mill closed."])
+
+
+@pytest.mark.parametrize("rows", [(50, 90), (90, 50)])
+def test_a_caption_scales_a_long_table_whichever_row_is_read_first(rows):
+    table = "| Item | Sales |\n|---|---|\n" + "\n".join(f"| Line x{number} | {number} |" for number in range(100))
+    context = Context([f"$ in millions\n\n{table}"])
+    for row in rows:
+        unit = next(at for at, one in enumerate(context.units) if f"x{row};" in one.wording)
+        assert amounts_of(context, unit)[-1].value == row * 1_000_000

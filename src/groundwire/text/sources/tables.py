@@ -49,8 +49,9 @@ def csv_rows(text: str) -> Rows:
             start, lines_read = end, reader.line_num
     except csv.Error:
         return []
-    # Prose has a space after its commas, so that kind of text needs more rows and columns to count as a table.
-    enough = min(len(rows), len(rows[0][1])) >= (3 if f"{delimiter} " in header else 2) if rows else False
+    # Prose has a space or a line break after its commas, so such text needs more rows and columns to be a table.
+    is_spaced = f"{delimiter} " in header or (delimiter != "\t" and delimiter not in header.rstrip()[:-1])
+    enough = min(len(rows), len(rows[0][1])) >= (3 if is_spaced else 2) if rows else False
     return rows if enough and all(map(_COLUMN_NAME.fullmatch, rows[0][1])) and _is_filled(rows) else []
 
 
