@@ -145,5 +145,3 @@ class ComparisonWords:
     listed: Callable[[Sequence[str]], str]
     statements: Mapping[str, str]
     """Templates for `str.format`, by name."""
-    standings: Mapping[str, str]
-    """The same, for what is said in brackets beside a figure."""

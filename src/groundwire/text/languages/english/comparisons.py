@@ -69,32 +69,6 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 _MORE = "(?:more|greater|higher|longer|larger|bigger|heavier|older) than"
 _LESS = "(?:less|fewer|lower|shorter|smaller|lighter|younger|cheaper) than"
-_STANDINGS = {
-    "top": "highest",
-    "bottom": "lowest",
-    "top_of_two": "higher",
-    "bottom_of_two": "lower",
-    "top_in_time": "latest",
-    "bottom_in_time": "earliest",
-    "top_of_two_in_time": "later",
-    "bottom_of_two_in_time": "earlier",
-    "after_0": "{}",
-    "after_1": "second {}",
-    "after_2": "third {}",
-    "after_3": "fourth {}",
-    "joint": "joint {}",
-    "middle": "middle",
-    "upper_half": "in the upper half",
-    "lower_half": "in the lower half",
-    "all_level": "the same",
-    "over": "above",
-    "under": "below",
-    "over_in_time": "after",
-    "under_in_time": "before",
-    "inside": "inside",
-    "level": "equal to",
-    "side_of_user": "{} is {} this",
-}
 _STATEMENTS = {
     "among": "Of {scope}, {statement}",
     "all_of": "the {count}",
@@ -119,6 +93,7 @@ _STATEMENTS = {
     "no_one": "None of the {among} {noun} {condition}",
     "how_many": "There are exactly {count} {noun}: {owners}",
     "and_others": "others",
+    "results": "results",
     "span": "{attribute} ranges from {low} to {high}",
     "up": "{attribute} rose from {first} to {last}",
     "down": "{attribute} fell from {first} to {last}",
@@ -246,5 +221,4 @@ COMPARISON_WORDS = ComparisonWords(
     describe=_describe,
     listed=_listed,
     statements=_STATEMENTS,
-    standings=_STANDINGS,
 )

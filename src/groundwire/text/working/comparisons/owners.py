@@ -50,9 +50,6 @@ class Owners:
                 by_paragraph[_paragraph(self.units[one.unit])].append(one)
         return by_paragraph
 
-    def in_paragraph_of(self, figure: Figure) -> list[Figure]:
-        return [] if figure.unit is None else self._in_prose[_paragraph(self.units[figure.unit])]
-
     @cached_property
     def _aliases(self) -> dict[str, frozenset[Owner]]:
         """The stems that are said of one owner, or in one paragraph, and nowhere else: "Hana's email"."""

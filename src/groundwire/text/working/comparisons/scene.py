@@ -14,7 +14,7 @@ _LONGEST_SETTING = 500
 _SAID_FIGURES = 8
 
 
-def users_said(claim: Claim) -> list[Figure]:
+def _users_said(claim: Claim) -> list[Figure]:
     """The latest first."""
     said = [one for turn in latest_turns(claim.case) for one in said_figures(turn, claim.language, is_users=True)]
     return said[:_SAID_FIGURES]
@@ -33,7 +33,7 @@ class Scene:
         """Nearest first."""
         self.stated = [one for one in self._said(claim.text) if claim.wording.offsets[one.amount.place[0]] != ADDED]
         """The claim's own figures."""
-        given = [*owners.figures, *users_said(claim)]
+        given = [*owners.figures, *_users_said(claim)]
         known = {(one.amount.value, one.dimension) for one in given}
         # "Two of the three" counts things, and "$5 cheaper" is a gap.
         cues = [
