@@ -143,3 +143,65 @@ def test_a_user_who_is_no_source_gives_no_circumstance_or_figure(answer, shown):
     sources = ["A seat costs $27. The limit is at most 10 seats."]
     assert shown in premise(answer, sources, history=[turn]).text
     assert shown not in premise(answer, sources, history=[turn | {"is_source": False}]).text
+
+
+def test_a_lead_in_stands_once_above_its_named_items():
+    text = premise("Corvo has a spa.", ["Hotels by the lake:\n- Alderly: a pool\n- Corvo: a spa"]).text
+    assert text == "Hotels by the lake: Alderly: a pool. | Corvo: a spa."
+
+
+DISHES = {"soup": "Keeps for 4 days in the fridge.", "pie": "Keeps for 2 days in the fridge."}
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        ["\n".join(f"{name.title()}: Serves six. {fact}" for name, fact in DISHES.items())],
+        [f"This {name} serves six. {fact}" for name, fact in DISHES.items()],
+        ["In the fridge, the soup keeps for 4 days and the pie for 2 days."],
+    ],
+)
+@pytest.mark.parametrize(
+    ("question", "before"), [("Any tips for storing the soup?", ""), ("What shall I cook?", "## Soup\n\n")]
+)
+def test_an_unspoken_subject_joins_the_claim_and_not_the_evidence(sources, question, before):
+    found = premise(f"{before}Leftovers will keep for 2 days if they are chilled well and covered.", sources, question)
+    is_named = not before or sources[0].startswith("Soup:")
+    assert ("soup: Leftovers" in found.claim.text.replace("Soup", "soup")) == is_named
+    assert "4 days" in found.text
+    assert "tips" not in found.text
+
+
+@pytest.mark.parametrize("answer", ["The pie keeps for 2 days.", "Our kitchen closes at noon on public holidays."])
+def test_a_claim_on_something_else_gets_no_subject(answer):
+    sources = [*(f"{name.title()}: {fact}" for name, fact in DISHES.items()), "Our kitchen shuts at noon on holidays."]
+    assert premise(f"Chill it well. {answer}", sources, "Any tips for storing the soup?").claim.text == answer
+
+
+@pytest.mark.parametrize(
+    ("source", "stated", "shown"),
+    [
+        ('{"fee": "48 GBP"}', "£48", "£48"),
+        ('{"fee_eur": 48.5}', "€48.50", "€48.50"),
+        ("city,hotel cap\nLeeds,130\nRome,170", "£130", "£130"),
+        ("The fee is £48 in all.", "48 GBP", "48 GBP"),
+        ('{"fee": "48 GBP"}', "€48", "48 GBP"),
+        ('{"fee": "48 GBP"}', "£49", "48 GBP"),
+        ('{"fee": 48, "currency": "USD"}', "€48", "fee 48"),
+        ("The fee covers 48 nights.", "£48", "covers 48 nights"),
+    ],
+)
+def test_money_is_written_as_claimed_only_if_it_is_the_same(source, stated, shown):
+    assert shown in premise(f"The fee for a hotel in Leeds is {stated}.", [source]).text
+
+
+@pytest.mark.parametrize("count", [8, 9])
+def test_a_tools_results_are_counted_under_any_name(count):
+    results = json.dumps([{"fare": 20 + number, "to": "Leeds"} for number in range(9)])
+    assert ("exactly 9 results" in premise(f"I found {count} buses.", [results]).text) == (count == 9)
+
+
+def test_a_count_in_words_is_no_sum_of_other_figures():
+    gyms = "IronLeaf: 0.6 miles away, no pool.\nAquila: 1.8 miles away, has a pool.\nCorley: 1.1 miles away, no pool."
+    facts = premise("Three of the gyms have a pool.", [gyms]).selection.facts
+    assert [fact for fact in facts if fact.cause == "calculation"] == []

@@ -88,7 +88,7 @@ def premise_for(claim: Claim, recipe: Recipe, fits: Fits, *, one_language: bool 
     units = selection.units
     if not units and claim.context.units:
         return Finding(score=float(not claim.absent))
-    if not (selection.rivals or claim.absent) and (copied := [unit for unit in units if _is_copy(claim, unit)]):
+    if not (selection.rivals or selection.wording) and (copied := [unit for unit in units if _is_copy(claim, unit)]):
         return Finding(score=0.0, evidence=quotes(claim, copied))
     if one_language and units and claim.language_code != "en":
         return _foreign("The sentence is", claim.language_code)

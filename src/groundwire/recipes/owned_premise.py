@@ -1,7 +1,7 @@
 """Word the evidence so that each fact stands under its owner, who is named once."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby, pairwise
 
@@ -10,7 +10,7 @@ from groundwire.text.languages import Language
 from groundwire.text.languages.respelling import respelled
 from groundwire.text.sources.entries import opening_label
 from groundwire.text.sources.units import Unit
-from groundwire.text.working.comparisons.standings import with_standings
+from groundwire.text.working.money import with_claimed_money
 
 _SHOWN_OWNERS = 3
 _BEFORE_A_FIGURE = re.compile(r"((?:^|; )[^:;]*[^\W\d_]): (?=-?[$€£]?\d)")
@@ -22,13 +22,12 @@ def premise_text(claim: Claim, units: Iterable[int]) -> str:
     """The units in the order of the context, with a bar and the owners' names wherever those change."""
     context, chosen = claim.context, sorted(units)
     chosen = [index for index in chosen if not context.units[index].is_header] or chosen
-    marked = with_standings(claim, chosen)
     parts: list[str] = []
     outer: Names = ()
     outer_source = -1
     for (source, names), run in groupby(_without_headings(claim, chosen), lambda index: _place(context.units[index])):
         members = list(run)
-        body = _body(claim, members, names, marked)
+        body = _body(claim, members, names)
         first = context.units[members[0]]
         # Without its name again, a record's field would seem to be that of the part before it.
         is_renamed = first.excerpt.path is not None or (names == outer and not context.sources[source].title)
@@ -77,14 +76,14 @@ def _is_named(name: str, body: str, first: Unit) -> bool:
     return any(field.endswith(f": {name}") for field in fields) or fields[0].endswith(f" {name}")
 
 
-def _body(claim: Claim, members: list[int], names: Names, marked: Mapping[int, str]) -> str:
+def _body(claim: Claim, members: list[int], names: Names) -> str:
     context, parts = claim.context, list[str]()
     if len(members) > 1:
         members = [index for index in members if not _only_names(context.units[index], claim)] or members
     before: Unit | None = None
     for last, index in pairwise([-1, *members]):
         unit = context.units[index]
-        text = respelled(marked.get(index, unit.wording), context.language_of(index), claim.text, claim.language)
+        text = respelled(with_claimed_money(claim, index), context.language_of(index), claim.text, claim.language)
         if unit.kind != "text":
             text = _field(unit, text, names, claim)
             # The fields of one record make one sentence.

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from groundwire.text.claims.claim import Claim
 from groundwire.text.claims.wording import Wording
@@ -10,7 +11,8 @@ from groundwire.text.evidence.matching import Matches, matches, shortness
 from groundwire.text.evidence.relevance import related_sources
 from groundwire.text.evidence.rivals import find_rivals
 from groundwire.text.evidence.selection import Selection, fallback, named_fields, time_of_day
-from groundwire.text.terms import distinct, share_found
+from groundwire.text.evidence.subjects import unspoken_subject
+from groundwire.text.terms import distinct, keys_of, share_found
 from groundwire.text.working import worked_facts
 from groundwire.text.working.fact import operand_units, statements
 
@@ -30,9 +32,9 @@ def cover_claim(claim: Claim) -> Selection:
     if not sources:
         return Selection([], sources)
     found = matches(claim, sources)
-    chosen = _cover(claim, found) or [fallback(claim, sources)]
-    rivalry = find_rivals(claim, chosen)
-    chosen = _joined(rivalry.own, chosen, rivalry.openings)
+    covering = _cover(claim, found) or [fallback(claim, sources)]
+    rivalry = find_rivals(claim, covering)
+    chosen = _joined(rivalry.own, covering, rivalry.openings)
     sources |= frozenset(map(context.source_of, chosen))
     if sum(context.source_lengths[source] for source in sources) <= _WHOLE_CONTEXT_WORDS:
         chosen = _joined(chosen, *(context.units_of[source] for source in sorted(sources)))
@@ -44,14 +46,14 @@ def cover_claim(claim: Claim) -> Selection:
         return Selection(chosen, sources, wording=Wording.added(before) + claim.wording + Wording.added(after))
     facts = worked_facts(claim, chosen)
     chosen = _joined(chosen, operand_units(facts))
-    return Selection(
-        chosen,
-        sources,
-        notes=(*givens(claim, chosen), *statements(facts)),
-        facts=tuple(facts),
-        rivals=rivalry.rivals,
-        wording=Wording.added(f"{rivalry.subject}: ") + claim.wording if rivalry.subject else None,
-    )
+    notes = (*givens(claim, chosen), *statements(facts))
+    selection = Selection(chosen, sources, notes, tuple(facts), rivalry.rivals)
+    if not (subject := unspoken_subject(claim, covering)):
+        return selection
+    # The subject's words make no unit worth quoting.
+    telling = [unit for unit in chosen if unit in rivalry.own or context.keys(unit) & keys_of(claim.terms)]
+    wording = Wording.added(f"{subject.words}: ") + claim.wording
+    return replace(selection, units=_joined(chosen, subject.units), wording=wording, telling=tuple(telling))
 
 
 def _joined(*groups: Iterable[int]) -> list[int]:

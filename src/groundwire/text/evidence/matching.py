@@ -33,7 +33,7 @@ def matches(claim: Claim, sources: frozenset[int]) -> Matches:
     weights: dict[Term, float] = {}
     holders: dict[Term, dict[int, float]] = {}
     overlap: Counter[int] = Counter()
-    for term, like in zip(terms, _like_keys(claim, terms), strict=True):
+    for term, like in zip(terms, like_keys(claim, terms), strict=True):
         own = holders[term] = {}
         for key, strength in sorted((like | dict.fromkeys(term.keys, 1.0)).items(), key=lambda item: item[1]):
             own.update(dict.fromkeys(context.units_with.get(key, ()), strength))
@@ -64,7 +64,7 @@ def shortness(claim: Claim, unit: int) -> float:
     return float((claim.context.lengths[unit] + 10) ** -0.25)
 
 
-def _like_keys(claim: Claim, terms: list[Term]) -> list[dict[str, float]]:
+def like_keys(claim: Claim, terms: list[Term]) -> list[dict[str, float]]:
     stems, vectors = claim.context.vocabulary
     likeness = cosines(claim.language.vectors.of([term.keys[0] for term in terms]), vectors)
     return [

@@ -12,7 +12,6 @@ _MOST_BLOCKS = 200
 _MOST_SIBLINGS = 300
 _LEAST_RARITY = 1.0
 _PARALLEL_SHARE = 0.4
-_ALIKE_SHARE = 0.5
 _SHORT_ENTRY = 3
 
 
@@ -23,35 +22,31 @@ class Rivalry:
     rivals: frozenset[int] = frozenset()
     openings: list[int] = field(default_factory=list)
     """These say whose the others are, in prose without headings."""
-    subject: str = ""
-    """Where only the question, a heading or an earlier sentence names it."""
 
 
 def find_rivals(claim: Claim, chosen: Sequence[int]) -> Rivalry:
     context, blocks, found = claim.context, claim.context.blocks, Rivalry()
     for unit in chosen[:_CHECKED_UNITS]:
         said = context.keys(unit) - blocks.keys(blocks.of(unit))
-        for is_own, naming in _namings(claim):
+        for naming in _namings(claim):
             terms = [term for term in naming if not term.found_in(said)]
             owners = _named_blocks(claim, terms, unit)
             if owners is None:
                 break
-            if parallel := _parallel(claim, unit, owners):
+            if parallel := parallel_units(claim, unit, owners):
                 found.own += parallel
                 found.rivals |= {unit}
                 found.openings += [blocks.of(one) for one in (*parallel, unit) if _is_bare_prose(claim, one)]
-                if not is_own and unit == chosen[0] and len(parallel) == 1 and _is_alike(claim, parallel[0], unit):
-                    found.subject = _name(claim, parallel[0], unit, terms)
                 break
     return found
 
 
-def _namings(claim: Claim) -> Iterator[tuple[bool, list[Term]]]:
-    """What may name the claim's subject, nearest first, and whether that is the claim itself."""
-    yield True, distinct(claim.terms)
+def _namings(claim: Claim) -> Iterator[list[Term]]:
+    """What may name the claim's subject, nearest first."""
+    yield distinct(claim.terms)
     before = claim.discourse
     for text in (before.lead_in, before.heading, *reversed(before.previous), before.question):
-        yield False, distinct(claim.language.analyzer.terms(text))
+        yield distinct(claim.language.analyzer.terms(text))
 
 
 def _named_blocks(claim: Claim, terms: list[Term], unit: int) -> list[int] | None:
@@ -72,7 +67,7 @@ def _named_blocks(claim: Claim, terms: list[Term], unit: int) -> list[int] | Non
     return None if is_named else leaders
 
 
-def _parallel(claim: Claim, unit: int, owners: list[int]) -> list[int]:
+def parallel_units(claim: Claim, unit: int, owners: list[int]) -> list[int]:
     """The units of those blocks that speak of the same attribute. Where several do equally well, the first two."""
     if not owners:
         return []
@@ -97,16 +92,6 @@ def _parallel(claim: Claim, unit: int, owners: list[int]) -> list[int]:
     return [other for other, score in scores.items() if score >= least][:2]
 
 
-def _is_alike(claim: Claim, own: int, rival: int) -> bool:
-    """Whether the claim could as well be about either, so that only its subject tells. A wrong subject does harm."""
-    context = claim.context
-    theirs = [term for term in claim.terms if term.kind != "number" and term.found_in(context.keys(rival))]
-    is_named = any(term.kind == "name" and not term.found_in(context.keys(own)) for term in theirs)
-    is_level = len(context.units[own].owners) == len(context.units[rival].owners)
-    is_same = share_found(theirs, context.keys(own)) >= _ALIKE_SHARE or _is_entry_beside(claim, own, rival)
-    return is_level and not is_named and (is_same or bool(context.units[own].name))
-
-
 def _is_entry_beside(claim: Claim, entry: int, unit: int) -> bool:
     """As in a list of error codes, where a claim that names nothing can only be about the entry that was asked for."""
     first, second = (claim.context.units[one] for one in (entry, unit))
@@ -116,15 +101,3 @@ def _is_entry_beside(claim: Claim, entry: int, unit: int) -> bool:
 
 def _is_bare_prose(claim: Claim, unit: int) -> bool:
     return not claim.context.units[unit].owners and claim.context.units[unit].excerpt.path is None
-
-
-def _name(claim: Claim, own: int, rival: int, terms: list[Term]) -> str:
-    """The owner that the terms name. In prose without headings, the words of its opening that they share."""
-    context, blocks = claim.context, claim.context.blocks
-    theirs = blocks.keys(blocks.of(rival))
-    telling = [term for term in terms if not term.found_in(theirs)]
-    name = max(blocks.names(blocks.of(own)), key=lambda name: share_found(telling, blocks.keys_of_name(name)))
-    if context.units[own].owners:
-        return name
-    wanted = {key for term in telling for key in term.keys}
-    return " ".join(name[one.start : one.end] for one in claim.language.analyzer.terms(name) if one.found_in(wanted))

@@ -78,15 +78,20 @@ def _may_be_loose(equation: Equation, figure: Figure) -> bool:
 def _of_figure(own: Operand, sheet: Sheet, claim: Claim) -> WorkedFact | None:
     amount, words = own.amount, claim.language.arithmetic
     figure, outcome, is_held = sheet.figure(own), sheet.outcome(own), bool(sheet.holders(own))
+    # Nearly any two numbers give some other small count.
+    is_small_count = not amount.unit and amount.is_worded and not figure.settled
     if found := outcome.found:
         is_called_for = figure.is_called_a_result or any(one.origin == "given" for one in found.value.operands())
         is_rescaled = is_held and not sheet.is_as_written(own) and found.value.operation != "same"
         if (sheet.is_plainly_stated(own) or is_rescaled) and not is_called_for:
             return None
+        # A ratio has its "times", so "three of them" is none.
+        if amount.is_worded and not amount.unit and found.value.operation == "ratio":
+            return None
         is_doubtful = _is_against_time(found, figure) or sheet.is_misbound(found.value, own)
         if outcome.is_sure:
             return _fact("open" if is_doubtful else "right", found, figure, sheet, claim)
-        if not (is_held or is_doubtful):
+        if not (is_held or is_doubtful or is_small_count):
             return _fact("open", found, figure, sheet, claim)
     if not is_held and words.beyond_reach.search(claim.text) and amount.dimension in ("money", "percent"):
         reason = as_sentence(words.steps["unworkable"].format(amount.text))
@@ -94,8 +99,7 @@ def _of_figure(own: Operand, sheet: Sheet, claim: Claim) -> WorkedFact | None:
     rival = outcome.rival
     if not rival or rival.belief < _LIKELY or rival.value.operation == "same" or is_held:
         return None
-    # Nearly any two numbers give some other small count.
-    if (not amount.unit and amount.is_worded and not figure.settled) or not sheet.is_sound(rival):
+    if is_small_count or not sheet.is_sound(rival):
         return None
     is_clear = rival.belief >= _CLEAR and not outcome.is_conceivable and sheet.is_spelled_out(rival.value, own)
     # Like amounts may just stand side by side, unless the wording joins them.

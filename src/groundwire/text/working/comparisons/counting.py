@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import chain
 
 from groundwire.text.claims.claim import Claim
 from groundwire.text.claims.wording import ADDED
@@ -59,7 +60,8 @@ def counted(
     totals = (
         _total(reading, quantifier, may_differ=may_differ) for may_differ in (False, True) for reading in readings
     )
-    return _array_length(claim, quantifier, evidence) or next(filter(None, totals), None)
+    results = (_results(reading, quantifier) for reading in readings)
+    return _array_length(claim, quantifier, evidence) or next(filter(None, chain(totals, results)), None)
 
 
 def _names_a_column(reading: Reading) -> bool:
@@ -223,6 +225,17 @@ def _total(reading: Reading, quantifier: Quantifier, *, may_differ: bool) -> Wor
             "open", quantifier.place, statement, (units[0] for units in table.units), agrees=count == quantifier.count
         )
     return None
+
+
+def _results(reading: Reading, quantifier: Quantifier) -> WorkedFact | None:
+    """A tool's result seldom has a word for its records, so another count may be of something else."""
+    table = reading.table
+    if not (table.is_exact and quantifier.count == len(table.rows)):
+        return None
+    if not reading.words.states_a_total.search(reading.text, 0, reading.cue[0]):
+        return None
+    statement = reading.say("how_many", count=quantifier.count, noun=reading.say("results"), owners="").rstrip(": ")
+    return fact("open", quantifier.place, statement, table.units[0][:1], agrees=True)
 
 
 def _is_a_total(reading: Reading, end: int, column: Column | None) -> bool:
