@@ -205,3 +205,9 @@ def test_a_count_in_words_is_no_sum_of_other_figures():
     gyms = "IronLeaf: 0.6 miles away, no pool.\nAquila: 1.8 miles away, has a pool.\nCorley: 1.1 miles away, no pool."
     facts = premise("Three of the gyms have a pool.", [gyms]).selection.facts
     assert [fact for fact in facts if fact.cause == "calculation"] == []
+
+
+@pytest.mark.parametrize("stored", ["+14155550100", "415.555.0100", "(415)555-0100", "+14155550101"])
+def test_a_phone_number_is_written_as_claimed_only_if_it_is_the_same(stored):
+    text = premise("Call (415) 555-0100.", [{"phone": stored}]).text
+    assert text.endswith(" (415) 555-0100.") == stored.endswith("0")

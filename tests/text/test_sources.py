@@ -163,3 +163,27 @@ def test_a_caption_scales_a_long_table_whichever_row_is_read_first(rows):
     for row in rows:
         unit = next(at for at, one in enumerate(context.units) if f"x{row};" in one.wording)
         assert amounts_of(context, unit)[-1].value == row * 1_000_000
+
+
+@pytest.mark.parametrize("gap", ["\n", "\r\n", " ", "     "])
+def test_a_statement_from_a_pdf_is_a_table(gap):
+    rows = [["2022", "2021"], ["Net income", "$", "5,791", "$", "5,929"], ["Outflows"], ["Dividends", "(3,369)", "—"]]
+    found = wordings("\n".join(["Cash flows.", *map(gap.join, rows), "See the notes."]))
+    assert found[1:] == [
+        "Net income; 2022: $5,791; 2021: $5,929.",
+        "Outflows.",
+        "Dividends; 2022: (3,369); 2021: —.",
+        "See the notes.",
+    ]
+
+
+@pytest.mark.parametrize("gap", ["\n", " "])
+def test_a_statement_with_a_column_too_many_stays_text(gap):
+    rows = [["2022", "2021"], ["Sales", "4", "5,791", "5,929"], ["Costs", "7", "3,369", "3,420"]]
+    assert {unit.kind for unit in Context(["\n".join(map(gap.join, rows))]).units} == {"text"}
+
+
+@pytest.mark.parametrize("name", ["FY2022", "Q3FY2022", "FY2022-23", "CY2022", "Q3-2022", "AB2022", "FY20221"])
+def test_a_period_need_not_be_spelt_as_in_the_sources(name):
+    missing = list(Context(["Sales rose in fiscal 2022."]).literals.missing_from(f"Sales rose in {name}."))
+    assert bool(missing) == (name in ("AB2022", "FY20221"))

@@ -9,6 +9,7 @@ from groundwire.text.claims.claim import Claim
 from groundwire.text.languages import Language
 from groundwire.text.languages.respelling import respelled
 from groundwire.text.sources.entries import opening_label
+from groundwire.text.sources.literals import with_claimed_phones
 from groundwire.text.sources.units import Unit
 from groundwire.text.working.money import with_claimed_money
 
@@ -37,7 +38,7 @@ def premise_text(claim: Claim, units: Iterable[int]) -> str:
         parts += ["|"] if parts and not (is_part and source == outer_source) else []
         parts.append(f"{' - '.join(shown)}: {body}" if shown else body)
         outer, outer_source = names, source
-    return claim.language.respell(" ".join(parts), claim.text)
+    return claim.language.respell(with_claimed_phones(" ".join(parts), claim.text), claim.text)
 
 
 def _without_headings(claim: Claim, chosen: list[int]) -> Iterator[int]:

@@ -1,4 +1,4 @@
-"""Find the JSON and the delimited tables that stand among other text, as in a tool's result or under a title."""
+"""Find the JSON and the tables that stand among other text, as in a tool's result or under a title."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from groundwire.text.ranges import Range, changed
 from groundwire.text.sources.json_positions import JsonText
+from groundwire.text.sources.statements import statements_within
 from groundwire.text.sources.tables import Rows, tables_within
 
 _RECORD = re.compile(r"""(?:\[\s*){0,3}\{\s*(["'])""")
@@ -34,8 +35,9 @@ class Inset:
 def split_insets(text: str) -> tuple[str, list[Inset]]:
     """The text with blank space for its insets and their fences, and those insets in order."""
     insets = list(json_insets(text))
-    rest = _blanked(text, [(one.start, one.end) for one in insets])
-    insets += (Inset(rows[0][0][0], rows[-1][0][1], rows=rows) for rows in tables_within(rest))
+    for find_tables in (tables_within, statements_within):
+        rest = _blanked(text, sorted((one.start, one.end) for one in insets))
+        insets += (Inset(rows[0][0][0], rows[-1][0][1], rows=rows) for rows in find_tables(rest))
     if not insets:
         return text, []
     insets.sort(key=lambda one: one.start)

@@ -7,6 +7,8 @@ from functools import cached_property
 from groundwire.text.ranges import Range
 
 _URL_PART = r"[^\s<>\"'`*()\[\]|]"
+# A fiscal year or a quarter has many right spellings, such as FY2024 and Q3-2024.
+_PERIOD = re.compile(r"(?:(?:[FC]Y|[QH][1-4]|[1-4][QH])[-_]?){1,2}(?:19|20)\d\d(?:[-_]?(?:[QH][1-4]|(?:20)?\d\d))?")
 _LITERAL = re.compile(
     r"(?<![\w@./-])(?:"
     rf"(?P<url>(?:[a-z]{{2,8}}://|www\.){_URL_PART}+(?:\(\w+\){_URL_PART}*)?"
@@ -36,16 +38,15 @@ class Literals:
         """The sentence's addresses and identifiers that are not here."""
         for found in _LITERAL.finditer(sentence):
             literal = found[0].rstrip(".,;:!?。")
-            if not self._has(literal, str(found.lastgroup)):
+            if not (_PERIOD.fullmatch(literal) or self._has(literal, str(found.lastgroup))):
                 yield found.start(), found.start() + len(literal)
 
     def _has(self, literal: str, kind: str) -> bool:
         if kind == "url":
             return self._has_url(literal)
         if kind == "phone":
-            digits = re.findall(r"\d", literal.removeprefix("1-"))
-            spelled = r"[ ().-]{0,2}".join(digits)
-            return _occurs(self.text, digits[-2] + digits[-1], rf"(?:(?<!\d)|(?<=\+\d)|(?<=\+\d\d)){spelled}(?!\d)")
+            digits = _phone_digits(literal)
+            return _occurs(self.text, digits[-2] + digits[-1], _any_spelling(digits))
         text, literal = (self._lower, literal.lower()) if kind == "email" else (self.text, literal)
         return _occurs(text, literal, rf"(?<![\w-])(?<!\w\.){re.escape(literal)}(?![\w@]|[.-]\w)")
 
@@ -66,6 +67,22 @@ class Literals:
         opening = lines[0].strip("`~ ").split()[1:]
         code = " ".join([*opening, *" ".join(lines[1:]).rstrip("`~ ").split()])
         return bool(code) and _occurs(self._single_spaced, code, rf"(?<![\w-]){re.escape(code)}(?![\w-])")
+
+
+def with_claimed_phones(text: str, claim: str) -> str:
+    """A model takes the same digits in other groups for another number."""
+    for found in _LITERAL.finditer(claim):
+        if (phone := found["phone"]) and phone not in text:
+            text = re.sub(rf"(?:\+(?=\d)\d{{0,2}}?|\()?{_any_spelling(_phone_digits(phone))}", phone, text)
+    return text
+
+
+def _phone_digits(phone: str) -> list[str]:
+    return re.findall(r"\d", phone.removeprefix("1-"))
+
+
+def _any_spelling(digits: list[str]) -> str:
+    return rf"(?:(?<!\d)|(?<=\+\d)|(?<=\+\d\d)){'[ ().-]{0,2}'.join(digits)}(?!\d)"
 
 
 def _occurs(text: str, ending: str, pattern: str) -> bool:

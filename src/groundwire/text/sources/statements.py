@@ -1,0 +1,54 @@
+"""Find the financial statements in text that was copied from a PDF, where only spaces or line breaks part the cells."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from groundwire.limits import current_limits
+from groundwire.text.sources.tables import Rows
+from groundwire.text.sources.units import too_many_units
+
+_GAP = r"\s{1,80}+"
+_LINE_END = r"[ \t]*+(?![^\r\n])"
+_YEAR = r"(?:FY ?)?(?:19|20)\d\d"
+_HEADER = re.compile(rf"(?<!\S){_YEAR}(?:{_GAP}{_YEAR}){{1,9}}{_LINE_END}")
+_FIGURE = r"\d[\d,]{0,24}+(?:\.\d{1,6})?"
+_CELL = rf"(?:[$€£¥₹]\s{{0,20}})?(?:\([$€£¥₹]?{_FIGURE}%?\s{{0,2}}\)|[-−]?{_FIGURE}|[—–-])(?:\s{{0,2}}%)?"
+_ENDS_IN_A_CELL = re.compile(rf"\s{_CELL}$")
+_SECTION = re.compile(rf"{_GAP}([^\W\d_][^\d\r\n]{{0,120}}?)(?<![.!?\s]){_LINE_END}")
+_MOST_SECTIONS = 2
+_FEWEST_ROWS = 2
+
+
+def statements_within(text: str) -> Iterator[Rows]:
+    """Each has years for a header, and then labels with one figure for each year."""
+    position = 0
+    while header := _HEADER.search(text, position):
+        years = re.findall(_YEAR, header[0])
+        body = list(_rows(text, header.end(), len(years)))
+        if is_table := sum(len(cells) > 1 for _, cells in body) >= _FEWEST_ROWS and len(set(years)) == len(years):
+            yield [(header.span(), ["", *years]), *body]
+        position = body[-1][0][1] if is_table else header.end()
+
+
+def _rows(text: str, position: int, years: int) -> Iterator[tuple[tuple[int, int], list[str]]]:
+    """A label with no figures opens a section, and is part of the table only if a row follows."""
+    sections: Rows = []
+    for _ in range(current_limits().units):
+        if (row := _row_pattern(years).match(text, position)) and not _ENDS_IN_A_CELL.search(row[1]):
+            yield from sections
+            yield (row.start(1), row.end()), [row[1], *("".join(cell.split()) for cell in row.groups()[1:])]
+            position, sections = row.end(), []
+        elif len(sections) < _MOST_SECTIONS and (section := _SECTION.match(text, position)):
+            sections.append((section.span(1), [section[1]]))
+            position = section.end()
+        else:
+            return
+    raise too_many_units()
+
+
+@lru_cache
+def _row_pattern(years: int) -> re.Pattern[str]:
+    """With one more figure, such as a note's number, there is no telling which belongs to which year."""
+    cells = rf"{_GAP}({_CELL})" * years
+    return re.compile(rf"{_GAP}([^\W\d_][^\r\n]{{0,160}}?){cells}(?={_LINE_END})(?!{_GAP}{_CELL}{_LINE_END})")
