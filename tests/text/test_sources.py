@@ -177,6 +177,12 @@ def test_a_statement_from_a_pdf_is_a_table(gap):
     ]
 
 
+@pytest.mark.parametrize("gap", ["\n\xa0\n", " "])
+def test_a_statements_columns_may_be_dates_and_its_lines_run_together(gap):
+    cells = ["June 30,", "2022", "July 2,", "2021", "Cash", "412", "298", "Total assets", "1,869", "1,590"]
+    assert wordings(gap.join(cells))[-1] == "Total assets; june 30, 2022: 1,869; july 2, 2021: 1,590."
+
+
 @pytest.mark.parametrize("gap", ["\n", " "])
 def test_a_statement_with_a_column_too_many_stays_text(gap):
     rows = [["2022", "2021"], ["Sales", "4", "5,791", "5,929"], ["Costs", "7", "3,369", "3,420"]]

@@ -9,13 +9,14 @@ from groundwire.text.sources.tables import Rows
 from groundwire.text.sources.units import too_many_units
 
 _GAP = r"\s{1,80}+"
-_LINE_END = r"[ \t]*+(?![^\r\n])"
+_LINE_END = r"[^\S\r\n]*+(?![^\r\n])"
 _YEAR = r"(?:FY ?)?(?:19|20)\d\d"
-_HEADER = re.compile(rf"(?<!\S){_YEAR}(?:{_GAP}{_YEAR}){{1,9}}{_LINE_END}")
+_COLUMN = rf"(?:[A-Z][a-z]{{2,8}}\.?\s{{1,3}}\d\d?,{_GAP})?{_YEAR}(?!\S)"
+_HEADER = re.compile(rf"(?<!\S){_COLUMN}(?:{_GAP}{_COLUMN}){{1,9}}")
 _FIGURE = r"\d[\d,]{0,24}+(?:\.\d{1,6})?"
 _CELL = rf"(?:[$€£¥₹]\s{{0,20}})?(?:\([$€£¥₹]?{_FIGURE}%?\s{{0,2}}\)|[-−]?{_FIGURE}|[—–-])(?:\s{{0,2}}%)?"
 _ENDS_IN_A_CELL = re.compile(rf"\s{_CELL}$")
-_SECTION = re.compile(rf"{_GAP}([^\W\d_][^\d\r\n]{{0,120}}?)(?<![.!?\s]){_LINE_END}")
+_SECTION = re.compile(rf"{_GAP}([^\W\d_][^\r\n]{{0,120}}?)(?<![.!?\s]){_LINE_END}")
 _MOST_SECTIONS = 2
 _FEWEST_ROWS = 2
 
@@ -24,7 +25,7 @@ def statements_within(text: str) -> Iterator[Rows]:
     """Each has years for a header, and then labels with one figure for each year."""
     position = 0
     while header := _HEADER.search(text, position):
-        years = re.findall(_YEAR, header[0])
+        years = [" ".join(column.split()) for column in re.findall(_COLUMN, header[0])]
         body = list(_rows(text, header.end(), len(years)))
         if is_table := sum(len(cells) > 1 for _, cells in body) >= _FEWEST_ROWS and len(set(years)) == len(years):
             yield [(header.span(), ["", *years]), *body]
@@ -35,7 +36,7 @@ def _rows(text: str, position: int, years: int) -> Iterator[tuple[tuple[int, int
     """A label with no figures opens a section, and is part of the table only if a row follows."""
     sections: Rows = []
     for _ in range(current_limits().units):
-        if (row := _row_pattern(years).match(text, position)) and not _ENDS_IN_A_CELL.search(row[1]):
+        if (row := _row_pattern(years).match(text, position)) and _is_whole(row):
             yield from sections
             yield (row.start(1), row.end()), [row[1], *("".join(cell.split()) for cell in row.groups()[1:])]
             position, sections = row.end(), []
@@ -47,8 +48,14 @@ def _rows(text: str, position: int, years: int) -> Iterator[tuple[tuple[int, int
     raise too_many_units()
 
 
+def _is_whole(row: re.Match[str]) -> bool:
+    """Not if its label may have taken the first of its figures."""
+    return "\n" in row.string[row.end(1) : row.start(2)] or not _ENDS_IN_A_CELL.search(row[1])
+
+
 @lru_cache
 def _row_pattern(years: int) -> re.Pattern[str]:
     """With one more figure, such as a note's number, there is no telling which belongs to which year."""
     cells = rf"{_GAP}({_CELL})" * years
-    return re.compile(rf"{_GAP}([^\W\d_][^\r\n]{{0,160}}?){cells}(?={_LINE_END})(?!{_GAP}{_CELL}{_LINE_END})")
+    label = r"[^\W\d_][^\r\n]{0,160}?"
+    return re.compile(rf"{_GAP}({label}){cells}(?!\S)(?={_LINE_END}|{_GAP}[A-Z])(?!{_GAP}{_CELL}(?!\S))")

@@ -24,6 +24,7 @@ _DELIMITERS = {
     ",": 3,
 }
 _FIGURE = re.compile(r"[(+−-]?[$€£¥₹]?\(?\d[\d,.]*[%x]?\)?|[—–-]")
+_ONE_FIGURE = re.compile(r"\W*\d{1,3}(?:,\d{3})+\W*")
 _PERIOD = re.compile(r"(?:[QH]\d )?(?:FY ?\d\d(?:\d\d)?|(?:19|20)\d\d)\b|[QH]\d")
 
 
@@ -62,7 +63,7 @@ def _shapes(context: Context, index: int, beside: int) -> list[tuple[str, int]]:
 @lru_cache(maxsize=4096)
 def _cuts(line: str, language: Language) -> tuple[tuple[str, list[str]], ...]:
     """Each way to cut it into short cells, some of which are amounts."""
-    if line.endswith(".") or not any(map(str.isdigit, line)):
+    if line.endswith(".") or _ONE_FIGURE.fullmatch(line) or not any(map(str.isdigit, line)):
         return ()
     return tuple(
         (delimiter, cells)
