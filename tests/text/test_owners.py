@@ -211,3 +211,9 @@ def test_a_count_in_words_is_no_sum_of_other_figures():
 def test_a_phone_number_is_written_as_claimed_only_if_it_is_the_same(stored):
     text = premise("Call (415) 555-0100.", [{"phone": stored}]).text
     assert text.endswith(" (415) 555-0100.") == stored.endswith("0")
+
+
+@pytest.mark.parametrize("year", ["FY2019", "FY19"])
+def test_a_fiscal_year_finds_its_years_fact(year):
+    sources = [" ".join(f"In {one} we sold {one * 7 % 97} boats. {FILLER}" for one in range(2014, 2024))]
+    assert "In 2019 we sold" in premise(f"We sold 500 boats in {year}.", sources).text

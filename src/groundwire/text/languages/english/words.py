@@ -26,6 +26,7 @@ FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine|we|our|ours)\b", re.IGNORECASE)
 SECOND_PERSON = re.compile(r"\byou(?:rs?)?\b", re.IGNORECASE)
 NEGATION = re.compile(r"\b(?:no|not|never|none|neither|nor|without|cannot|lacks?|lacking)\b|n['’]t\b", re.IGNORECASE)
 _MONTH_KEYS = {name: month.lower() for month in MONTHS for name in (month, month[:3])} | {"Sept": "september"}
+_FISCAL_YEAR = re.compile(r"FY(19|20)?(\d\d)", re.IGNORECASE)
 _UNLISTED_FREQUENCY = 5e-7
 VECTORS_FILE = Path(__file__).with_name("vectors.safetensors")
 
@@ -39,6 +40,9 @@ def english_frequencies() -> dict[str, float]:
 
 @lru_cache(maxsize=100_000)
 def _stem(word: str) -> str:
+    if fiscal := _FISCAL_YEAR.fullmatch(word):
+        # The key of the year's number, so that FY24 finds the column 2024.
+        return f"#{fiscal[1] or 20}{fiscal[2]}"
     plain = "".join(char for char in unicodedata.normalize("NFKD", word) if not unicodedata.combining(char))
     # A stemmer is not safe to share between threads, and is cheap to make.
     return _MONTH_KEYS.get(word) or str(Stemmer.Stemmer("english", 0).stemWord(plain.casefold()))
