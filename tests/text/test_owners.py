@@ -183,7 +183,10 @@ def test_a_claim_on_something_else_gets_no_subject(answer):
     [
         ('{"fee": "48 GBP"}', "£48", "£48"),
         ('{"fee_eur": 48.5}', "€48.50", "€48.50"),
-        ("city,hotel cap\nLeeds,130\nRome,170", "£130", "£130"),
+        ("city,hotel price\nLeeds,130\nRome,170", "£130", "£130"),
+        ('{"city": "Leeds", "hotel_beds_left": 12}', "£12", "left 12"),
+        ("The fee is 50p in Leeds.", "€0.50", "50p"),
+        ('{"fee_cents": 4800}', "€48", "cents 4800"),
         ("The fee is £48 in all.", "48 GBP", "48 GBP"),
         ('{"fee": "48 GBP"}', "€48", "48 GBP"),
         ('{"fee": "48 GBP"}', "£49", "48 GBP"),
@@ -193,6 +196,10 @@ def test_a_claim_on_something_else_gets_no_subject(answer):
 )
 def test_money_is_written_as_claimed_only_if_it_is_the_same(source, stated, shown):
     assert shown in premise(f"The fee for a hotel in Leeds is {stated}.", [source]).text
+
+
+def test_a_bare_sum_takes_no_other_currency_than_another_source_names():
+    assert "fee 48" in premise("The fee is €48.", [{"fee": 48}, "All our prices are in USD."]).text
 
 
 @pytest.mark.parametrize("count", [8, 9])
@@ -211,6 +218,16 @@ def test_a_count_in_words_is_no_sum_of_other_figures():
 def test_a_phone_number_is_written_as_claimed_only_if_it_is_the_same(stored):
     text = premise("Call (415) 555-0100.", [{"phone": stored}]).text
     assert text.endswith(" (415) 555-0100.") == stored.endswith("0")
+
+
+@pytest.mark.parametrize("stored", ["+44 415 555 0100", "ORD-4155550100", "https://acme.com/t/4155550100"])
+def test_the_same_digits_in_something_else_stay_as_they_are(stored):
+    assert stored in premise("Call (415) 555-0100.", [{"call": stored}]).text
+
+
+def test_a_word_of_nothing_but_marks_has_a_key():
+    sources = [f"{name.title()}: \uff9e {fact}" for name, fact in DISHES.items()]
+    assert "4 days" in premise("It keeps for 2 days.", sources, "How do I store the soup?").text
 
 
 @pytest.mark.parametrize("year", ["FY2019", "FY19"])

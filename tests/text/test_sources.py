@@ -189,7 +189,25 @@ def test_a_statement_with_a_column_too_many_stays_text(gap):
     assert {unit.kind for unit in Context(["\n".join(map(gap.join, rows))]).units} == {"text"}
 
 
-@pytest.mark.parametrize("name", ["FY2022", "Q3FY2022", "FY2022-23", "CY2022", "Q3-2022", "AB2022", "FY20221"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Founded 1998 2004\nStaff 120 45\nSites 6 2",
+        "Built 2019 2020\nSold 2021 2023\nScrapped 2024 2025",
+        "2022 2021\nFiled on March 3, 2023\nAmended on June 9, 2023",
+    ],
+)
+def test_years_that_head_no_columns_stay_text(text):
+    assert {unit.kind for unit in Context([text]).units} == {"text"}
+
+
+@pytest.mark.parametrize("header", ["2020 2019", "Earlier years 2020 2019", "Earlier years FY2020 FY2019"])
+def test_a_second_statement_has_its_own_years(header):
+    found = wordings(f"2022 2021\nSales 50 40\nCosts 30 20\n{header}\nSales 35 25\nCosts 15 10")
+    assert found[-1].replace("FY", "").replace("fy", "") == "Costs; 2020: 15; 2019: 10."
+
+
+@pytest.mark.parametrize("name", ["FY2022", "Q3FY2022", "FY2022-23", "CY2022", "Q3-2022", "AB2022", "Q1202401"])
 def test_a_period_need_not_be_spelt_as_in_the_sources(name):
     missing = list(Context(["Sales rose in fiscal 2022."]).literals.missing_from(f"Sales rose in {name}."))
-    assert bool(missing) == (name in ("AB2022", "FY20221"))
+    assert bool(missing) == (name in ("AB2022", "Q1202401"))

@@ -119,7 +119,7 @@ def _in_place_of(claim: Claim, pointers: list[_Pointer], unit: int) -> Subject |
     in_blocks: defaultdict[int, dict[_Pointer, int]] = defaultdict(dict)
     for one in pointers:
         holders = sorted({other for key in one.keys for other in context.units_with.get(key, ())})
-        named = [other for key in one.keys for other in context.blocks.named_by.get(key, ())]
+        named = sorted({other for key in one.keys for other in context.blocks.named_by.get(key, ())})
         for other in [*holders, *named] if len(holders) <= _MOST_HOLDERS else ():
             if claim.may_use(context.source_of(other)) and not context.units[other].is_header:
                 in_blocks[context.blocks.of(other)].setdefault(one, other)
@@ -128,7 +128,7 @@ def _in_place_of(claim: Claim, pointers: list[_Pointer], unit: int) -> Subject |
     def fit(held: Iterable[_Pointer]) -> float:
         return sum(one.term.rarity * (1 + _is_a_name(claim, one.term)) for one in held)
 
-    for other in sorted(in_blocks, key=lambda other: -fit(in_blocks[other]))[:_MOST_WORDS]:
+    for other in sorted(in_blocks, key=lambda other: (-fit(in_blocks[other]), other))[:_MOST_WORDS]:
         if fit(held := in_blocks[other]) > fit(own):
             telling, parallel = [one for one in held if one not in own], parallel_units(claim, unit, [other])[:1]
             if _likeness(claim, block, other) >= (_ALIKE if parallel else _MUCH_ALIKE):

@@ -8,7 +8,7 @@ from groundwire.text.ranges import Range
 
 _URL_PART = r"[^\s<>\"'`*()\[\]|]"
 # A fiscal year or a quarter has many right spellings, such as FY2024 and Q3-2024.
-_PERIOD = re.compile(r"(?:(?:[FC]Y|[QH][1-4]|[1-4][QH])[-_]?){1,2}(?:19|20)\d\d(?:[-_]?(?:[QH][1-4]|(?:20)?\d\d))?")
+_PERIOD = re.compile(r"(?:(?:[FC]Y|[QH][1-4]|[1-4][QH])[-_]?){1,2}(?:19|20)\d\d(?:[-_]?[QH][1-4]|-(?:20)?\d\d)?")
 _LITERAL = re.compile(
     r"(?<![\w@./-])(?:"
     rf"(?P<url>(?:[a-z]{{2,8}}://|www\.){_URL_PART}+(?:\(\w+\){_URL_PART}*)?"
@@ -71,10 +71,15 @@ class Literals:
 
 def with_claimed_phones(text: str, claim: str) -> str:
     """A model takes the same digits in other groups for another number."""
-    for found in _LITERAL.finditer(claim):
-        if (phone := found["phone"]) and phone not in text:
-            text = re.sub(rf"(?:\+(?=\d)\d{{0,2}}?|\()?{_any_spelling(_phone_digits(phone))}", phone, text)
-    return text
+    claimed = {_dialled(found[0]): found[0] for found in _LITERAL.finditer(claim) if found["phone"]}
+    if not claimed:
+        return text
+    return _LITERAL.sub(lambda found: claimed.get(_dialled(found[0]), found[0]) if found["phone"] else found[0], text)
+
+
+def _dialled(phone: str) -> str:
+    """North America's code may be left out. Any other is a part of the number."""
+    return "".join(_phone_digits(phone.removeprefix("+1")))
 
 
 def _phone_digits(phone: str) -> list[str]:

@@ -8,7 +8,7 @@ import re
 from groundwire.text.claims.claim import Claim
 from groundwire.text.ranges import changed
 from groundwire.text.working.amounts import Amount, amounts_in
-from groundwire.text.working.measures import CURRENCIES, MONEY
+from groundwire.text.working.measures import CENTS, CURRENCIES, MONEY
 from groundwire.text.working.source_amounts import amounts_of
 
 _WORD_OR_SIGN = re.compile(r"[^\W\d_]+|[^\w\s]")
@@ -32,13 +32,14 @@ def _is_written_otherwise(claim: Claim, unit: int, stated: Amount, claimed: Amou
     has_sign = [not _JOINED_SIGNS.isdisjoint(one.text) for one in (stated, claimed)]
     if has_sign[0] == has_sign[1]:
         return False
-    is_bare = stated.unit == MONEY or (not stated.unit and claim.context.units[unit].kind != "text")
-    return stated.unit == claimed.unit or (is_bare and _currencies_near(claim, unit) <= {claimed.unit})
+    if stated.unit != MONEY:
+        return stated.unit == claimed.unit
+    return _currencies_near(claim, unit) <= {claimed.unit}
 
 
 def _currencies_near(claim: Claim, unit: int) -> set[str]:
-    context, spellings = claim.context, claim.language.amounts.units
-    own = context.units_of[context.source_of(unit)]
-    near = range(max(own[0], unit - _UNITS_SEARCHED), min(own[-1] + 1, unit + _UNITS_SEARCHED))
-    words = {word for other in near for word in _WORD_OR_SIGN.findall(context.units[other].wording.lower())}
-    return {spellings[word] for word in words if spellings.get(word) in CURRENCIES}
+    """Cents and pence count as a currency of their own, since there is no telling whose they are."""
+    near = claim.context.units[max(0, unit - _UNITS_SEARCHED) : unit + _UNITS_SEARCHED]
+    spellings = claim.language.amounts.units
+    words = {word for other in near for word in _WORD_OR_SIGN.findall(other.wording.lower())}
+    return {spellings[word] for word in words if spellings.get(word) in (*CURRENCIES, CENTS)}

@@ -42,10 +42,10 @@ def english_frequencies() -> dict[str, float]:
 def _stem(word: str) -> str:
     if fiscal := _FISCAL_YEAR.fullmatch(word):
         # The key of the year's number, so that FY24 finds the column 2024.
-        return f"#{fiscal[1] or 20}{fiscal[2]}"
+        return f"#{fiscal[1] or (20 if fiscal[2] < '69' else 19)}{fiscal[2]}"
     plain = "".join(char for char in unicodedata.normalize("NFKD", word) if not unicodedata.combining(char))
     # A stemmer is not safe to share between threads, and is cheap to make.
-    return _MONTH_KEYS.get(word) or str(Stemmer.Stemmer("english", 0).stemWord(plain.casefold()))
+    return _MONTH_KEYS.get(word) or str(Stemmer.Stemmer("english", 0).stemWord(plain.casefold() or word))
 
 
 ANALYZER = Analyzer(
