@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 from groundwire import InputError
 from groundwire.checker import saving
 from groundwire.models.encoders.engine.backend import OnnxBackend
-from groundwire.models.encoders.entailment import EntailmentModel, Reading
+from groundwire.models.encoders.entailment import EntailmentModel
 from groundwire.models.encoders.transformers_backend import TransformersBackend
 from groundwire.models.hub import AdaptedModel, ModelRef
 from groundwire.models.pool import Runtime
@@ -244,18 +244,6 @@ def test_a_sentence_is_learnt_in_one_batch_with_its_twins(model, tmp_path):
     assert 80 - 2 * len(batches) <= len(met) <= 80
     assert len(met) > 40
     assert all("wheel" in right.pair.hypothesis and wrong.pair.premise == right.pair.premise for wrong, right in met)
-
-
-def test_a_hard_twin_brings_its_original_along_and_easy_pairs_go(model, tmp_path):
-    class SeesNumbersOnly:
-        def read(self, pairs):
-            doubts = (9 if re.search(r"\d{3}", pair.hypothesis) else -9 for pair in pairs)
-            return [Reading(np.float32([0, doubt, -9]), *[np.empty(0)] * 3) for doubt in doubts]
-
-    samples = samples_of(model, *written(tmp_path, 40))
-    kept = {sample.pair.hypothesis for sample in presets.still_hard(samples, SeesNumbersOnly())}
-    assert {f"Its wheel turns {n} times a {when}." for n in range(10, 50) for when in ("day", "week")} <= kept
-    assert sum(bool(re.search(r"\d{3}", text)) for text in kept) < 8
 
 
 def test_a_corrected_answer_teaches_its_mended_sentences_beside_the_wrong_ones(model):

@@ -17,7 +17,7 @@ from groundwire.types import Example
 from tools.presets.cascade import verifier_of, with_large_model
 from tools.presets.heads import features_of, fitted
 from tools.presets.multilingual.making import make_multilingual
-from tools.presets.presets import PRESETS, Preset, samples_of, still_hard, tuned_with_progress
+from tools.presets.presets import PRESETS, Preset, samples_of, tuned_with_progress
 from tools.presets.split import head_rows, network_rows
 from tools.presets.training import Checkpoint
 
@@ -29,7 +29,6 @@ def tuned_model(
     checkpoint = Checkpoint(work / "tuning.pt")
     samples = samples_of(preset, checkpoint.recipe, track(rows, "Pairing"))
     first = start.adapter if isinstance(start, AdaptedModel) else None
-    samples = still_hard(samples, runtime.entailment(start)) if start else samples
     return tuned_with_progress(preset, samples, checkpoint, runtime, first), checkpoint.recipe
 
 
@@ -56,7 +55,7 @@ def main() -> None:
     parser.add_argument("output", type=Path, help="the folder to write the checker to")
     begins = parser.add_mutually_exclusive_group()
     begins.add_argument("--heads-only", action="store_true", help="keep the shipped adapter")
-    begins.add_argument("--go-on", action="store_true", help="tune the shipped adapter further, on what it gets wrong")
+    begins.add_argument("--go-on", action="store_true", help="tune the shipped adapter further")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--dtype", default="int8", help="for reading and for tuning")
     given = parser.parse_args()

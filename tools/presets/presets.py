@@ -11,11 +11,10 @@ from scipy.special import softmax
 
 from groundwire.models.encoders.adapter import Adapter
 from groundwire.models.encoders.backend import Floats
-from groundwire.models.encoders.entailment import Pair, PairReader
+from groundwire.models.encoders.entailment import Pair
 from groundwire.models.hub import ModelRef, adapted
 from groundwire.models.pool import Runtime
 from groundwire.models.torch_loading import available_device
-from groundwire.readers.benchmarks.public_sets import stable_share
 from groundwire.recipes import Recipe
 from groundwire.text.claims.claim import Claim
 from groundwire.types import Example
@@ -24,10 +23,6 @@ from tools.presets.samples import Sample, SampleEncoder
 from tools.presets.training import Checkpoint, train
 
 _UNLEARNABLE = Path(__file__).with_name("unlearnable.txt")
-_READ_AT_ONCE = 256
-# A model that was tuned on hard pairs is unsure of all, so only a large error marks a hard one.
-_HARD_ERROR = 0.6
-_EASY_SHARE = 0.04
 _LATER_RATE = 0.7
 
 
@@ -47,7 +42,7 @@ class Preset:
 _DEFAULT = Preset(
     ModelRef("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"),
     kept_layers=range(12),
-    frozen_layers=6,
+    frozen_layers=3,
     rank=16,
     learning_rate=7e-4,
     scale=1.0,
@@ -77,6 +72,7 @@ _MULTILINGUAL = replace(
     model=ModelRef(
         "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7", "b5113eb38ab63efdd7f280f8c144ea8b13f978ce"
     ),
+    frozen_layers=6,
 )
 PRESETS = {"default": _DEFAULT, "fast": _FAST, "accurate": _ACCURATE, "multilingual": _MULTILINGUAL}
 
@@ -89,28 +85,6 @@ def samples_of(
     samples = (sample for example in examples for sample in encoder.of_example(example, is_wanted))
     unlearnable = set(_UNLEARNABLE.read_text(encoding="ascii").split())
     return list({sample.pair: sample for sample in samples if sample.fingerprint not in unlearnable}.values())
-
-
-def still_hard(samples: Sequence[Sample], reader: PairReader) -> list[Sample]:
-    """Leaves out most that the model already gets right, since learning one costs four times as much as reading it.
-
-    A twin that stays brings its original along.
-    """
-    wrong = _hard([sample for sample in samples if sample.label >= 0.5], reader)
-    families, right = {sample.family for sample in wrong} - {None}, [one for one in samples if one.label < 0.5]
-    originals = [sample for sample in right if sample.family in families]
-    return [*wrong, *originals, *_hard([sample for sample in right if sample.family not in families], reader)]
-
-
-def _hard(samples: Sequence[Sample], reader: PairReader) -> list[Sample]:
-    kept = []
-    for start in range(0, len(samples), _READ_AT_ONCE):
-        part = samples[start : start + _READ_AT_ONCE]
-        for sample, reading in zip(part, reader.read([sample.pair for sample in part]), strict=True):
-            error = abs(1 - reading.probabilities[0] - sample.label)
-            if stable_share(repr(sample.pair)) < max(_EASY_SHARE, (error / _HARD_ERROR) ** 3):
-                kept.append(sample)
-    return kept
 
 
 def tuned_adapter(
