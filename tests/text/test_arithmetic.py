@@ -198,6 +198,25 @@ def test_a_neighbours_figure_is_not_derived_by_chance():
     assert facts("Medium has 4 GB of memory.", sizes) == []
 
 
+@pytest.mark.parametrize(
+    ("answer", "context", "statement"),
+    [
+        ("In 2025, revenue was $5.3 billion.", RESULTS, "Revenue, 2025: 4.83 billion is $4.83 billion."),
+        (
+            "Revenue was $4.2 billion in 2025.",
+            RESULTS.replace("4,200", "4,213"),
+            "Revenue, 2025: 4.83 billion is $4.83 billion.",
+        ),
+        ("The churn rate is 21%.", {"churn_rate": 0.181, "users": 400}, "Churn rate: 0.181 is 18.1%."),
+        ("Bags may weigh 60 lb.", "Bags may weigh 23 kg.", "23 kg is 50.71 lb."),
+        ("In 2025, revenue was over $3 billion.", RESULTS, None),
+        ("Tours cost $9.", "Tours cost $6.00.", None),
+    ],
+)
+def test_a_figure_in_another_scale_is_held_against_its_source(answer, context, statement):
+    assert next((fact.statement for fact in facts(answer, context) if fact.agrees is False), None) == statement
+
+
 def test_an_open_working_of_another_value_disagrees():
     (fact,) = facts("Revenue grew 17%.", RESULTS)
     assert (fact.outcome, fact.agrees) == ("open", False)

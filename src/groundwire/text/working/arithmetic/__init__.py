@@ -80,6 +80,8 @@ def _of_figure(own: Operand, sheet: Sheet, claim: Claim) -> WorkedFact | None:
     figure, outcome, is_held = sheet.figure(own), sheet.outcome(own), bool(sheet.holders(own))
     # Nearly any two numbers give some other small count.
     is_small_count = not amount.unit and amount.is_worded and not figure.settled
+    if (meant := outcome.restated) and meant.belief >= _CLEAR and not is_held and _has_other_digits(meant, own, claim):
+        return _fact("open", meant, figure, sheet, claim)
     if found := outcome.found:
         is_called_for = figure.is_called_a_result or any(one.origin == "given" for one in found.value.operands())
         is_rescaled = is_held and not sheet.is_as_written(own) and found.value.operation != "same"
@@ -108,6 +110,14 @@ def _of_figure(own: Operand, sheet: Sheet, claim: Claim) -> WorkedFact | None:
     sources = (claim.context.language_of(one.unit) for one in rival.value.operands() if one.unit is not None)
     is_clear = is_clear and not any(language.notation for language in (claim.language, *sources))
     return _fact("wrong" if is_clear else "open", rival, figure, sheet, claim)
+
+
+def _has_other_digits(meant: Derivation, own: Operand, claim: Claim) -> bool:
+    """The model cannot hold "$1.3 billion" against 1,423 in a table of millions, or miles against kilometres."""
+    (source,) = meant.value.operands()
+    keys_in = claim.language.analyzer.keys_in
+    spelled = keys_in(like(meant.number, own.amount, claim.language))
+    return source.origin == "source" and not any(key[0] == "#" for key in keys_in(source.amount.text) & spelled)
 
 
 def _is_against_time(derivation: Derivation, figure: Figure) -> bool:

@@ -68,9 +68,15 @@ class Problem:
                 results = list(self._next_steps(_carried(results, depth, fit), depth, ratios))
                 yield list(fit.candidates(results))
 
-    def _first_steps(self, ratios: bool) -> Iterator[Value]:
+    def restatements(self) -> list[Candidate]:
+        return list(Fit(self.figure, self.expected, self.language).candidates(self._restated()))
+
+    def _restated(self) -> Iterator[Value]:
         for value in self.values:
             yield from restatements(value, self.figure.amount, is_stated=value.operand in self.stated)
+
+    def _first_steps(self, ratios: bool) -> Iterator[Value]:
+        yield from self._restated()
         counts = [value for value in self._operands(0) if _is_a_given_count(value)]
         prices = [one.operand.keys for one in self._like if one.operand and one.operand.origin == "source"]
         priced = [count for count in counts if any(not count.things.isdisjoint(keys) for keys in prices)]

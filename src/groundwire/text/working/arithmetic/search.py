@@ -44,6 +44,8 @@ class Outcome:
     rival: Derivation | None = None
     """The likeliest of one step that gives something else."""
     is_conceivable: bool = True
+    restated: Derivation | None = None
+    """The one amount that it is likeliest to be a slip for, where nothing speaks of a calculation."""
 
 
 def derive(problem: Problem) -> Outcome:
@@ -62,7 +64,18 @@ def derive(problem: Problem) -> Outcome:
     if not is_meant and odds < _POSSIBLE:
         best = Derivation(plain, plain.number, 0) if (plain := plain_step(problem)) else None
     best = None if best and _strays(best, rival, problem) else best
-    return Outcome(best, rival=rival, is_conceivable=is_conceivable)
+    return Outcome(best, rival=rival, is_conceivable=is_conceivable, restated=_restated(problem))
+
+
+def _restated(problem: Problem) -> Derivation | None:
+    figure = problem.figure
+    if figure.settled or figure.near - {"share"} or problem.expected[OMITS_GIVEN] or problem.expected[OMITS_STATED]:
+        return None
+    # A bound may be true of an amount that is far from it.
+    is_bound = figure.amount.hedge in ("above", "below") or figure.amount.is_range_end
+    candidates = [] if is_bound else problem.restatements()
+    found = _likeliest(candidates, 1 / (weight_of(("none of 1 steps",)) + sum(one.weight for one in candidates)))
+    return found if found and not figure.allows(found.number) else None
 
 
 def _strays(best: Derivation, rival: Derivation | None, problem: Problem) -> bool:
