@@ -1,15 +1,21 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from groundwire import Checker
+from groundwire import Case, Checker
 from groundwire.checker import saving
 from groundwire.detectors.linear import linear, sigmoid
+from groundwire.detectors.pairing import read_claims
 from groundwire.detectors.verifier.early import early_signals, lower_rows
 from groundwire.models.encoders.entailment import EntailmentModel
+from groundwire.models.hub import DEFAULT_MODEL
 from groundwire.models.pool import Runtime
+from groundwire.recipes import RECIPES
+from groundwire.text.claims.parser import parse_answer
+from groundwire.text.sources.context import Context
 from groundwire.training.heads.early import fit_early_head
 from groundwire.training.heads.features import ClaimFeatures
 
@@ -60,3 +66,17 @@ def test_stopping_early_changes_no_risk(monkeypatch):
 
     assert risks(stops=True) == pytest.approx(risks(stops=False), abs=1e-4)
     assert stopped
+
+
+@pytest.mark.parametrize("recipe", RECIPES.values(), ids=RECIPES)
+def test_no_early_signal_follows_from_the_top_layer(recipe):
+    """The head is fitted with the model's verdict at hand, and is run without it."""
+    case, reader = Case("Tours cost 9 pounds.", "Tours cost 6 pounds."), Runtime().entailment(DEFAULT_MODEL)
+    (sentence,) = parse_answer(case, Context(case.context))
+    (read,) = read_claims(sentence.claims, recipe, reader, (8, 11))
+
+    def signals(logits):
+        found = recipe.features(replace(read, reading=replace(read.reading, logits=np.float32(logits))))
+        return early_signals(found.signals, np.zeros(1, np.float32)).tolist()
+
+    assert signals([-3, 1, 4]) == signals([0, 0, 0])

@@ -24,11 +24,7 @@ def _features(read: ReadClaim) -> Features:
     outcomes = {fact.outcome for fact in selection.facts}
     leanings = {fact.agrees for fact in selection.facts}
     around = [claim.context.keys(unit) | claim.context.owner_keys(unit) for unit in selection.units]
-    doubt = max(0.0, plain.signals["doubt"])
     signals = {
-        # The model's doubt is worth more where it was shown all there is, or where no word is lacking to explain it.
-        "doubt_if_seen": doubt * _share_shown(read),
-        "doubt_if_held": doubt * (1 - plain.signals["uncited_share"]) ** 2,
         "far_share": sum(far) / (sum(term.rarity for term in own) or 1.0),
         "far_amount": math.log1p(sum(far)),
         "farthest": max(far, default=0.0),
@@ -48,12 +44,6 @@ def _features(read: ReadClaim) -> Features:
     columns = (inside[:, :, None] * by_term).max(axis=1, initial=0.0)
     word_rows = np.hstack([plain.word_rows, columns], dtype=np.float32)
     return replace(plain, signals=plain.signals | signals, word_rows=word_rows, word_features=_WORD_FEATURES)
-
-
-def _share_shown(read: ReadClaim) -> float:
-    context, selection = read.claim.context, read.selection
-    related = sum(context.source_lengths[source] for source in selection.sources)
-    return min(1.0, sum(context.lengths[unit] for unit in selection.units) / (related or 1))
 
 
 def _distances(read: ReadClaim) -> dict[Term, float]:
