@@ -16,7 +16,7 @@ from groundwire.training.heads.fit import fit_verifier, probed_layers
 from groundwire.types import Example
 from tools.presets.public_sets import is_by_frontier_model
 
-_FALSE_ALARMS = 0.145
+_FALSE_ALARMS = 0.13
 
 
 def is_its_own(example: Example, claim: Claim) -> bool:

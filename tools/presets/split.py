@@ -76,9 +76,12 @@ def head_rows(data: Path) -> list[Example]:
     return [
         *(row for row in ragtruth if row.split == "test" and row.group in reported),
         *frontier_rows(data, reported),
-        *_weighted((answer.faithful for answer in written), 2.0),
+        *_weighted((answer.faithful for answer in written), 3.0),
         # At half the weight of the true ones, under six in ten false absences are caught.
-        *(twin.model_copy(update={"weight": 1.0 + (twin.case.metadata["kind"] == "absence")}) for twin in twins),
+        *(
+            twin.model_copy(update={"weight": 3.0 if twin.case.metadata["kind"] == "absence" else 1.0})
+            for twin in twins
+        ),
         *_weighted((row for answer in actions for row in (answer.faithful, *answer.twins)), 6.0),
         *_weighted(others, 0.5),
         *sample(older_sets.read_begin(data / "begin", "dev"), 200),
