@@ -16,8 +16,8 @@ ROWS = [json.loads(line) for line in (Path(__file__).parents[1] / "data" / "accu
 LABELS = [row["label"] for row in ROWS]
 
 
-# Measured: 0.908 and 0.817 for default, 0.758 and 0.633 for fast. Raise a floor when its preset improves.
-@pytest.mark.parametrize(("preset", "least_auroc", "least_accuracy"), [("default", 0.87, 0.76), ("fast", 0.72, 0.58)])
+# Measured: 0.932 and 0.850 for default, 0.732 and 0.667 for fast. Raise a floor when its preset improves.
+@pytest.mark.parametrize(("preset", "least_auroc", "least_accuracy"), [("default", 0.89, 0.8), ("fast", 0.72, 0.61)])
 def test_a_preset_is_as_accurate_as_it_was(preset, least_auroc, least_accuracy):
     reports = list(Checker.load(preset).check_many(ROWS))
     auroc = roc_auc_score(LABELS, [report.risk for report in reports])
