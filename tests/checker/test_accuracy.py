@@ -24,3 +24,11 @@ def test_a_preset_is_as_accurate_as_it_was(preset, least_auroc, least_accuracy):
     by_length = roc_auc_score(LABELS, [len(row["answer"]) for row in ROWS])
     assert auroc >= least_auroc > max(by_length, 1 - by_length)
     assert accuracy_score(LABELS, [report.verdict == "hallucinated" for report in reports]) >= least_accuracy
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"), [("Tours cost 9 pounds.", "contradicted"), ("Parking costs 9 pounds.", "unsupported")]
+)
+def test_another_figure_contradicts_only_on_the_same_matter(answer, status):
+    report = Checker.load().check(answer, "The mill opened in 1820. Tours cost 6 pounds.")
+    assert report.sentences[0].status == status

@@ -61,10 +61,13 @@ class VerifierSettings(ModelSettings):
         risk, word_risks = self.heads.risks(found)
         contradiction = _contradiction(found.signals)
         wrong_numbers = found.word_column("uncited_number")
-        is_all_else_held = (found.word_column("uncited") - wrong_numbers).sum() <= 1
+        others_lacking = (found.word_column("uncited") - wrong_numbers).sum()
+        if self.recipe.version > 1 and wrong_numbers.any() and not others_lacking:
+            # The evidence is on this very matter, so a weaker sign of conflict is enough: three times the odds.
+            contradiction = 3 * contradiction / (1 + 2 * contradiction)
         # Checkers of recipe 1 keep the spans that they were released with.
         is_worst = self.recipe.version > 1 and wrong_numbers[word_risks.argmax()]
-        if contradiction >= 0.5 and wrong_numbers.any() and (is_all_else_held or is_worst):
+        if contradiction >= 0.5 and wrong_numbers.any() and (others_lacking <= 1 or is_worst):
             # The number is the error, and the words around it only share its blame.
             word_risks = wrong_numbers
         return Finding(
