@@ -63,8 +63,8 @@ class VerifierSettings(ModelSettings):
         wrong_numbers = found.word_column("uncited_number")
         others_lacking = (found.word_column("uncited") - wrong_numbers).sum()
         if self.recipe.version > 1 and wrong_numbers.any() and not others_lacking:
-            # The evidence is on this very matter, so a weaker sign of conflict is enough: three times the odds.
-            contradiction = 3 * contradiction / (1 + 2 * contradiction)
+            # The evidence is on this very matter, and a mere gap gives almost no sign of conflict: ten times the odds.
+            contradiction = 10 * contradiction / (1 + 9 * contradiction)
         # Checkers of recipe 1 keep the spans that they were released with.
         is_worst = self.recipe.version > 1 and wrong_numbers[word_risks.argmax()]
         if contradiction >= 0.5 and wrong_numbers.any() and (others_lacking <= 1 or is_worst):
